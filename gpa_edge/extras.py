@@ -1,4 +1,4 @@
-"""The packages of the `redact` extra."""
+"""The packages that only an extra installs."""
 
 from importlib.util import find_spec
 
@@ -9,6 +9,6 @@ def installed(*modules: str) -> bool:
     return all(find_spec(module) for module in modules)
 
 
-def require(purpose: str, *modules: str) -> None:
+def require(purpose: str, *modules: str, extra: str = "redact") -> None:
     if not installed(*modules):
-        raise GpaError(f'{purpose} needs the redact extra. In the checkout, run pip install ".[redact]".')
+        raise GpaError(f'{purpose} needs the {extra} extra. In the checkout, run pip install ".[{extra}]".')

@@ -3,19 +3,15 @@
 import itertools
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from functools import partial
 
 from gpa_edge.bundle import Bundle
 from gpa_edge.engines import open_engine
 from gpa_edge.engines.base import Engine, Pipeline
 from gpa_edge.errors import GpaError
 from gpa_edge.export import open_model
-
-Item = TypeVar("Item")
-Done = TypeVar("Done")
+from gpa_edge.parallel import Done, Item, in_order
 
 #: Fewer items than this finish sooner with all cores on each in turn.
 _BULK_FROM = 4
@@ -80,17 +76,9 @@ class Runtime:
         if not first:
             return
         pipeline = self.pipeline_for(len(first))
-        pool = ThreadPoolExecutor(pipeline.lanes, "gpa-lane")
-        running: deque[Future[Done]] = deque()
-        try:
-            for item in itertools.chain(first, items):
-                running.append(pool.submit(job, pipeline, item))
-                while running and (running[0].done() or len(running) >= _AHEAD * pipeline.lanes):
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        yield from in_order(
+            partial(job, pipeline), itertools.chain(first, items), pipeline.lanes, _AHEAD * pipeline.lanes
+        )
 
     def close(self) -> None:
         with self._lock:

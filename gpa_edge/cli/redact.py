@@ -28,7 +28,7 @@ _ZONE = "left,top,right,bottom or a polygon's x,y,x,y,..., in pixels or with %. 
 
 
 def redact(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Photos, or folders to search.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Photos, videos, or folders to search.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the copies go.")],
     kinds: Kinds = None,
     style: Annotated[Literal["black", "blur", "pixelate"], typer.Option(help="How to cover.")] = "black",
@@ -43,6 +43,9 @@ def redact(
         Path | None, typer.Option(metavar="FILE.json", help="Cover these masks. Searches only if --kinds is given.")
     ] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Show before and after.")] = None,
+    every_frame: Annotated[
+        bool, typer.Option("--every-frame", help="Seek plates and text even in frames that show nothing new.")
+    ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace other files than earlier copies.")] = False,
     form: Annotated[Literal["table", "jsonl"], typer.Option("--format", help="How to print the records.")] = "table",
     trained: Trained = None,
@@ -51,7 +54,7 @@ def redact(
     precision: options.Precision = "auto",
     weights: options.Weights = None,
 ) -> None:
-    """Write copies of photos with their private parts hidden and no metadata."""
+    """Write copies of photos and videos with their private parts hidden and no metadata."""
     from gpa_edge.redaction import Redactor, coco_file
     from gpa_edge.redaction.outputs import Outputs
     from gpa_edge.redaction.report import Report, describe
@@ -65,6 +68,7 @@ def redact(
         hide=hide or (),
         keep=keep or (),
         masks=masks,
+        every_frame=every_frame,
         threshold=threshold,
         trained=trained,
         model=model,
@@ -77,13 +81,14 @@ def redact(
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     saved: list[coco_file.Annotated] = []
     page, failed, total = Report(), 0, len(outputs.names)
-    with progress("Redacting", total) as advance, closing(redactor.redact_lazily(outputs)) as results:
+    results = redactor.redact_lazily(outputs, keep_masks=save_masks is not None)
+    with progress("Redacting", total) as advance, closing(results):
         for result in results:
             outcome = f"-> {result.output}  {describe(result)}" if result.output else f"FAILED  {result.error}"
             print(json.dumps(result.record()) if form == "jsonl" else printable(f"{result.path} {outcome}"), flush=True)
             failed += result.output is None
             if save_masks:
-                saved += coco_file.annotated_pages(outputs.names[result.path], result.sizes, result.regions)
+                saved += coco_file.annotated_pages(outputs.names[result.path], result.sizes, result.masks)
             if report:
                 page.add(result)
             advance(1)

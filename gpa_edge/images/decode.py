@@ -4,7 +4,7 @@ import io
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -18,7 +18,7 @@ from gpa_edge.images.formats import PILLOW_FORMATS, SIGNATURE_BYTES, Kind, kind_
 from gpa_edge.images.frame import MAX_PIXELS, Frame, check_size
 from gpa_edge.images.stills import pages
 
-__all__ = ["MAX_PIXELS", "Frame", "Source", "check_readable", "path_of", "read_frames"]
+__all__ = ["MAX_PIXELS", "Frame", "Source", "check_readable", "is_video", "path_of", "read_frames"]
 
 Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
 
@@ -56,6 +56,15 @@ def read_frames(source: Source, min_side: int | None = None) -> Iterator[Frame]:
                 raise UnreadableError("not a regular file")
             with path.open("rb") as file:
                 yield from _read(file, path.name, min_side)
+
+
+def is_video(path: str) -> bool:
+    """False too for a file that cannot be read, of which `read_frames` gives the reason."""
+    with suppress(OSError, UnreadableError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                return check_readable(Path(path).name, file.read(SIGNATURE_BYTES)) == "video"
+    return False
 
 
 def _checked_rgb(array: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -135,8 +136,11 @@ def annotated_pages(
     name: str, sizes: Mapping[int | None, tuple[int, int]], regions: Sequence[Region]
 ) -> Iterator[Annotated]:
     """One file's regions as run lengths, which take little memory."""
+    by_frame = defaultdict(list)
+    for region in regions:
+        by_frame[region.frame].append(region)
     for frame, size in sizes.items():
-        yield Annotated(name, size, frame, list(_annotations((r for r in regions if r.frame == frame), size[::-1])))
+        yield Annotated(name, size, frame, list(_annotations(by_frame[frame], size[::-1])))
 
 
 def _annotations(regions: Iterable[Region], shape: Shape) -> Iterator[dict[str, Any]]:

@@ -23,6 +23,8 @@ from gpa_edge.weights.store import WeightStore
 _TEXT_MARGINS = 0.3, 0.15
 #: Past this, the tiled networks make room for the entity network: beside so many tiles, reloading costs little.
 _LARGE_PIXELS = 9_000_000
+#: A line is huge from this height, as a share of the frame's longer side.
+_HUGE_IN_FRAME = 0.07
 
 
 class Finder:
@@ -57,15 +59,31 @@ class Finder:
         store, backbone = WeightStore(weights), (model, engine, precision, weights)
         self._faces = faces.FaceFinder(engine, store) if self._wants("face") else None
         self._detector = TextDetector(engine, store) if self._reads or self._wants("plate", "text") else None
-        self._recogniser = Recogniser(engine, store) if self._reads or self._wants("plate") else None
+        self._recogniser = Recogniser(engine, store) if self._detector else None
         self._entities = Entities(engine, store) if self._wants("name", "location") else None
         self._objects = Objects(*backbone) if self._wants("person", "plate") else None
         self._patches = Patches(*backbone) if self._wants("person", *DOCUMENTS, *self._trained) else None
 
+    @property
+    def seeks_text(self) -> bool:
+        """Whether it looks for plates, text or documents, which costs ten times what faces do."""
+        return self._detector is not None
+
     def find(self, frame_rgb: np.ndarray, threshold: float | None = None) -> list[Region]:
         """`frame_rgb` is height x width x 3, uint8, and upright. `threshold` replaces the finder's for this call."""
         threshold = threshold or self.threshold
-        regions = (*self._visual(frame_rgb, threshold), *self._textual(frame_rgb))
+        return self._chosen([*self._visual(frame_rgb, threshold), *self._textual(frame_rgb)], threshold)
+
+    def find_in_video(self, frame_rgb: np.ndarray, *, text: bool = True) -> list[Region]:
+        """`find` for regions that will be followed. `text=False` leaves out plates, text and documents.
+
+        The text detector takes some blurred shapes for one huge letter. In a photo that is a rare blot. In a video
+        one comes every few frames and would be followed, so a huge line counts only if it can be read.
+        """
+        textual = self._textual(frame_rgb, with_blots=False) if text else ()
+        return self._chosen([*self._visual(frame_rgb, self.threshold), *textual], self.threshold)
+
+    def _chosen(self, regions: list[Region], threshold: float | None) -> list[Region]:
         return [region for region in regions if region.kind in self.kinds and region.score >= (threshold or 0)]
 
     def _wants(self, *kinds: str) -> bool:
@@ -81,18 +99,30 @@ class Finder:
             for kind, odds in segments.odds_maps(frame_rgb, self._patches, self._trained, (1, 2, 3)).items():
                 yield from segments.regions_in(kind, odds, threshold or self._trained[kind].threshold, frame_rgb.shape)
 
-    def _textual(self, frame_rgb: np.ndarray) -> Iterator[Region]:
-        if not self._detector:
+    def _textual(self, frame_rgb: np.ndarray, *, with_blots: bool = True) -> Iterator[Region]:
+        if not ((detector := self._detector) and (recogniser := self._recogniser)):
             return
-        lines = self._detector.find(frame_rgb)
-        if recogniser := self._recogniser:
-            lines = [recogniser.read(frame_rgb, x) if self._reads or plates.is_plate_sized(x) else x for x in lines]
+
+        def sifted(lines: list[Line], huge_from: float) -> list[Line]:
+            return [
+                line
+                for line in lines
+                if with_blots
+                or line.height < huge_from
+                or _is_legible(line if line.text else recogniser.read(frame_rgb, line))
+            ]
+
+        lines = [
+            recogniser.read(frame_rgb, x) if self._reads or (self._wants("plate") and plates.is_plate_sized(x)) else x
+            for x in detector.find(frame_rgb)
+        ]
+        lines = sifted(lines, _HUGE_IN_FRAME * max(frame_rgb.shape))
         if self._objects and self._wants("plate"):
             vehicles = self._objects.find(frame_rgb, plates.VEHICLES, plates.MIN_VEHICLE)
-            yield from plates.find_plates(frame_rgb, vehicles, lines, self._detector)
+            yield from plates.find_plates(frame_rgb, vehicles, lines, detector, sifted)
         typed = [(line, "text", line.score) for line in lines if self._wants("text")]
         if lines and self._entities and frame_rgb.size > 3 * _LARGE_PIXELS:
-            self._detector.network.release()
+            detector.network.release()
             if self._faces:
                 self._faces.network.release()
         if lines and self._wants(*PERSONAL_TEXT):
@@ -114,3 +144,9 @@ class Finder:
             return segments.odds_maps(frame_rgb, patches, {"sheet": head}, (1,))["sheet"] >= head.threshold
 
         return find_documents(lines, frame_rgb.shape, see_sheets)
+
+
+def _is_legible(line: Line) -> bool:
+    """Handwriting reads as several wrong letters. A blot reads as one or two, or as a few with no confidence."""
+    letters = sum(map(str.isalnum, line.text))
+    return letters >= 5 or (letters >= 2 and line.confidence >= 0.5)

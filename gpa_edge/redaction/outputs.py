@@ -1,7 +1,7 @@
 """Where each copy goes, and writing it there without ever replacing what is not an earlier copy."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePath
 
@@ -13,9 +13,12 @@ from gpa_edge.redaction.pictures import Page
 from gpa_edge.storage import cache_dir, key_of, replacing
 from gpa_edge.terminal import log
 
+#: Videos' formats go by FFmpeg's names.
+_SUFFIXES = SUFFIXES | {"mp4": (".mp4", ".m4v"), "mov": (".mov",), "matroska": (".mkv",), "webm": (".webm",)}
+
 
 class Outputs:
-    """The photos under `roots`, each with its name under `out`. Making one writes nothing."""
+    """The photos and videos under `roots`, each with its name under `out`. Making one writes nothing."""
 
     def __init__(self, roots: Location | Iterable[Location], out: Location, *, overwrite: bool = False) -> None:
         given = [roots] if isinstance(roots, str | os.PathLike) else list(roots)
@@ -52,7 +55,16 @@ class Outputs:
     def write(self, path: str, pages: Sequence[Page]) -> Path:
         """Write the copy of the photo at `path`, whole or not at all."""
         form = format_for(pages)
-        target = self._target(path, SUFFIXES[form])
+
+        def write(partial: Path) -> None:
+            with partial.open("w+b") as file:
+                encode(pages, form, file)
+
+        return self.write_with(path, form, write)
+
+    def write_with(self, path: str, form: str, write: Callable[[Path], None]) -> Path:
+        """`write` fills a temporary file in the format `form`, which becomes the copy of `path` if all goes well."""
+        target = self._target(path, _SUFFIXES[form])
         try:
             if self.is_original(target):
                 raise UnreadableError(f"its copy would replace the original {target}")
@@ -60,8 +72,7 @@ class Outputs:
                 raise UnreadableError(f"{target} exists and is not an earlier copy: move it, or pass --overwrite")
             target.parent.mkdir(parents=True, exist_ok=True)
             with replacing(target) as partial:
-                with partial.open("w+b") as file:
-                    encode(pages, form, file)
+                write(partial)
                 _receipt(target, partial).touch()
                 if target.exists():
                     _receipt(target, target).unlink(missing_ok=True)
@@ -71,7 +82,7 @@ class Outputs:
 
     def withdraw(self, path: str) -> None:
         """Delete an earlier run's copy of a photo that has now failed: it may hide less than was asked for."""
-        for suffixes in SUFFIXES.values():
+        for suffixes in _SUFFIXES.values():
             target = self._target(path, suffixes)
             if _is_copy(target) and not self.is_original(target):
                 with suppress(OSError):

@@ -1,7 +1,7 @@
 """Number plates: short lines of text on a vehicle, and text anywhere that is shaped like a plate."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -17,6 +17,9 @@ _CLOSE_SIDE, _MIN_VEHICLE_SIDE = 384, 40
 _MAX_ASPECT = 9
 _PLATE = re.compile(r"(?=.*[A-Z])(?=(?:.*\d){2})[A-Z\d]{5,8}")
 _MARGINS = 0.4, 0.3
+_HUGE_ON_VEHICLE = 0.15
+#: Leaves out those lines of at least a given height that are not to count.
+Sift = Callable[[list[Line], float], list[Line]]
 
 
 def is_plate_sized(line: Line) -> bool:
@@ -24,7 +27,7 @@ def is_plate_sized(line: Line) -> bool:
 
 
 def find_plates(
-    frame_rgb: np.ndarray, vehicles: np.ndarray, lines: Sequence[Line], detector: TextDetector
+    frame_rgb: np.ndarray, vehicles: np.ndarray, lines: Sequence[Line], detector: TextDetector, sifted: Sift
 ) -> list[Region]:
     """`vehicles` are rows of a box and a score. `lines` are the frame's, and those of a plate's size are read."""
     for vehicle in vehicles:
@@ -32,7 +35,8 @@ def find_plates(
         side = max(right - left, bottom - top)
         if _MIN_VEHICLE_SIDE < side < _CLOSE_SIDE / 1.3:
             closer = detector.find_at(frame_rgb[top:bottom, left:right], min(_CLOSE_SIDE / side, 4))
-            lines = merged(lines, [Line(line.corners_xy + np.array([left, top]), line.score) for line in closer])
+            closer = [Line(line.corners_xy + np.array([left, top]), line.score) for line in closer]
+            lines = merged(lines, sifted(closer, _HUGE_ON_VEHICLE * side))
     return plates_among(lines, vehicles, frame_rgb.shape)
 
 

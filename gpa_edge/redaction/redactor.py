@@ -1,17 +1,18 @@
-"""The Python interface: photos in, copies that can be posted out."""
+"""The Python interface: photos and videos in, copies that can be posted out."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from gpa_edge.errors import GpaError, UnreadableError
-from gpa_edge.extras import require
-from gpa_edge.images.decode import Source
+from gpa_edge.extras import installed, require
+from gpa_edge.images.decode import Source, is_video
+from gpa_edge.parallel import in_order
 from gpa_edge.redaction.backbones import Location
 from gpa_edge.redaction.coco_file import Annotated, read_coco
 from gpa_edge.redaction.encode import to_image
@@ -19,7 +20,7 @@ from gpa_edge.redaction.finder import Finder
 from gpa_edge.redaction.outputs import Outputs
 from gpa_edge.redaction.painters import Style, check_style, paint
 from gpa_edge.redaction.pictures import Page, read_pages
-from gpa_edge.redaction.regions import Region, union
+from gpa_edge.redaction.regions import Region, Shape, union
 from gpa_edge.redaction.scaling import Superpixels
 from gpa_edge.redaction.zones import Zone, with_zones
 
@@ -35,10 +36,13 @@ class Redacted:
 
     path: str
     output: str | None = None
+    #: For a video, each region once, as it was first found.
     regions: tuple[Region, ...] = ()
     error: str | None = None
     #: The width and height of each page of the copy, by its `Region.frame`.
     sizes: dict[int | None, tuple[int, int]] = field(default_factory=dict)
+    #: All that was covered, in every frame. A video has these only where `keep_masks` asked for them.
+    masks: tuple[Region, ...] = field(default=(), repr=False)
 
     def record(self) -> dict[str, Any]:
         """As JSON types, as `--format jsonl` prints it."""
@@ -48,10 +52,11 @@ class Redacted:
 
 
 class Redactor:
-    """Hides `kinds` in photos. Any thread may use it.
+    """Hides `kinds` in photos and videos. Any thread may use it.
 
     `scale` multiplies the area of what is found. `hide` and `keep` are zones that are always covered, or left clear.
     `masks` is a COCO file whose regions are covered; nothing is then searched for unless `kinds` is given too.
+    `every_frame` seeks plates and text in each frame of a video, even one that shows nothing new.
     The remaining options are `Finder`'s. A set-up fault raises `GpaError` here, before anything is written.
     """
 
@@ -64,6 +69,7 @@ class Redactor:
         hide: Iterable[str | Sequence[float]] = (),
         keep: Iterable[str | Sequence[float]] = (),
         masks: Location | None = None,
+        every_frame: bool = False,
         **options: Any,
     ) -> None:
         check_style(style)
@@ -71,7 +77,7 @@ class Redactor:
             raise GpaError(f"The scale is {scale}; it must be 0 or more.")
         if scale != 1:
             require("--scale", "skimage")
-        self.style, self.scale = style, scale
+        self.style, self.scale, self.every_frame = style, scale, every_frame
         self._hide, self._keep = [Zone.parse(zone) for zone in hide], [Zone.parse(zone) for zone in keep]
         self._masks: dict[tuple[str, int], list[Annotated]] | None = None
         if masks is not None:
@@ -82,7 +88,14 @@ class Redactor:
 
     def regions(self, frame_rgb: np.ndarray) -> list[Region]:
         """What would be covered in one upright RGB frame, after scaling and zones. `paint` covers it."""
-        return self._adjusted(frame_rgb, self.finder.find(frame_rgb) if self.finder else [])
+        return self.adjusted(self.finder.find(frame_rgb) if self.finder else [], frame_rgb.shape, lambda: frame_rgb)
+
+    def adjusted(self, regions: list[Region], shape: Shape, frame_rgb: Callable[[], np.ndarray]) -> list[Region]:
+        """`regions` after scaling and zones. Only scaling asks for the frame."""
+        if self.scale != 1 and regions:
+            superpixels = Superpixels(frame_rgb())
+            regions = [part for region in regions for part in superpixels.scaled(region, self.scale)]
+        return with_zones(regions, self._hide, self._keep, shape)
 
     def redact(self, source: Source) -> Image.Image:
         """A covered copy, in memory, of a path, a file's bytes, a Pillow image or a uint8 RGB array.
@@ -101,21 +114,41 @@ class Redactor:
     def redact_files(
         self, paths: Location | Iterable[Location], out: Location, *, overwrite: bool = False
     ) -> list[Redacted]:
-        """Write a copy of each photo in `paths` (files or folders) under `out`. A file that fails has an `error`."""
+        """Write a copy of each photo and video in `paths` (files or folders) under `out`. One that fails has an `error`."""
         return list(self.redact_lazily(Outputs(paths, out, overwrite=overwrite)))
 
-    def redact_lazily(self, outputs: Outputs) -> Generator[Redacted, None, None]:
+    def redact_lazily(self, outputs: Outputs, *, keep_masks: bool = False) -> Generator[Redacted, None, None]:
         """`redact_files`, giving each result in order as soon as it is there."""
-        return _in_order(lambda path: self._redact_file(path, outputs), outputs.names)
+        for are_videos, paths in groupby(outputs.names, is_video):
+            if are_videos:  # In the caller's thread, where Ctrl-C stops them.
+                yield from (self._redact_file(path, outputs, self._video, keep_masks) for path in paths)
+            else:
+                yield from in_order(lambda path: self._redact_file(path, outputs, self._photo), paths, _WORKERS)
 
-    def _redact_file(self, path: str, outputs: Outputs) -> Redacted:
+    def _redact_file(self, path: str, outputs: Outputs, redact: Callable[..., Redacted], *options: bool) -> Redacted:
         try:
-            pages, regions = self._covered(path, outputs.names[path])
-            sizes = {page.index: (page.rgb.shape[1], page.rgb.shape[0]) for page in pages}
-            return Redacted(path, str(outputs.write(path, pages)), tuple(regions), sizes=sizes)
+            return redact(path, outputs, *options)
         except (UnreadableError, MemoryError) as error:
             outputs.withdraw(path)
             return Redacted(path, error=str(error) or "there is not enough memory for it")
+
+    def _photo(self, path: str, outputs: Outputs) -> Redacted:
+        pages, regions = self._covered(path, outputs.names[path])
+        sizes = {page.index: (page.rgb.shape[1], page.rgb.shape[0]) for page in pages}
+        return Redacted(path, str(outputs.write(path, pages)), tuple(regions), sizes=sizes, masks=tuple(regions))
+
+    def _video(self, path: str, outputs: Outputs, keep_masks: bool) -> Redacted:
+        if not installed("av"):
+            raise UnreadableError('a video needs the video extra: in the checkout, run pip install ".[video]"')
+        from gpa_edge.redaction.videos import MovieFrame, VideoJob
+
+        def adjust(frame: MovieFrame, found: list[Region]) -> list[Region]:
+            shape = frame.movie.size[::-1]
+            return self.adjusted(self._drawn(outputs.names[path], frame.index, shape) + found, shape, frame.rgb)
+
+        job = VideoJob(self.finder, adjust, self.style, self.every_frame, keep_masks)
+        output, sizes = job.run(path, outputs), dict.fromkeys(range(job.frames), job.size)
+        return Redacted(path, str(output), tuple(job.first_found), sizes={**sizes}, masks=tuple(job.masks))
 
     def _covered(self, source: Source, name: str) -> tuple[list[Page], list[Region]]:
         pages, regions, pixels = [], [], 0
@@ -124,10 +157,10 @@ class Redactor:
                 raise UnreadableError(f"its frames are past the limit of {MAX_PIXELS_IN_FILE // 10**6} megapixels")
             pages.append(page)
         for page in pages:
-            found = self._drawn(name, page)
+            found = self._drawn(name, page.index or 0, page.rgb.shape)
             if finder := self.finder:
                 found += [region for view in page.views() for region in finder.find(view)]
-            found = self._adjusted(page.rgb, found)
+            found = self.adjusted(found, page.rgb.shape, page.rgb.view)
             paint(page.rgb, found, self.style)
             if page.alpha is not None:  # The alpha plane can hold a picture of its own.
                 page.alpha[union(found, page.rgb.shape)] = 255
@@ -136,29 +169,10 @@ class Redactor:
             raise UnreadableError("the file holds no picture")
         return pages, regions
 
-    def _drawn(self, name: str, page: Page) -> list[Region]:
+    def _drawn(self, name: str, index: int, shape: Shape) -> list[Region]:
         if self._masks is None:
             return []
-        if not (photos := self._masks.get((name, page.index or 0))):
-            which = f"frame {page.index} of {name}" if page.index else name
+        if not (photos := self._masks.get((name, index))):
+            which = f"frame {index} of {name}" if index else name
             raise UnreadableError(f"the mask file does not list {which}")
-        return [region for photo in photos for region in photo.regions(page.rgb.shape)]
-
-    def _adjusted(self, frame_rgb: np.ndarray, regions: list[Region]) -> list[Region]:
-        if self.scale != 1 and regions:
-            superpixels = Superpixels(frame_rgb)
-            regions = [part for region in regions for part in superpixels.scaled(region, self.scale)]
-        return with_zones(regions, self._hide, self._keep, frame_rgb.shape)
-
-
-def _in_order(job: Callable[[str], Redacted], paths: Iterable[str]) -> Generator[Redacted, None, None]:
-    pool = ThreadPoolExecutor(_WORKERS, "gpa-redact")
-    running: deque[Future[Redacted]] = deque()
-    try:
-        for path in paths:
-            running.append(pool.submit(job, path))
-            if len(running) > _WORKERS:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
-    finally:
-        pool.shutdown(cancel_futures=True)
+        return [region for photo in photos for region in photo.regions(shape)]

@@ -72,8 +72,9 @@ class Report:
 
 
 def _picture(path: str, index: int, title: str) -> str:
+    """Of a video, the first sample from that frame on."""
     try:
-        frame = next(frame for frame in read_frames(path, _SIDE) if (frame.index or 0) == index)
+        frame = next(frame for frame in read_frames(path, _SIDE) if (frame.index or 0) >= index)
     except (UnreadableError, StopIteration):  # An encoder merges frames that are alike.
         return f"<p>{title}: no preview.</p>"
     image, data = Image.fromarray(frame.rgb), io.BytesIO()

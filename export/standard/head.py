@@ -27,6 +27,8 @@ POOLING_EPOCHS = 14
 SPECIMEN_WEIGHT = 0.3
 #: The promise is 0.92. The margin covers the photos that another precision or engine moves across.
 RECALL = 0.94
+#: Keeps the counts' say small, so that `--verdict-only` seldom needs the detector. At 0.04 they have none.
+WIDTH_PENALTY = 0.01
 OPTIONS = Options()
 
 
@@ -117,21 +119,24 @@ def variants() -> Iterator[tuple[str, Options]]:
 
 
 def main(
-    work: Path, ablate: Annotated[bool, typer.Option(help="Also train each other prior and cue.")] = False
+    work: Path,
+    ablate: Annotated[bool, typer.Option(help="Also train each other prior and cue.")] = False,
+    keep_pooling: Annotated[bool, typer.Option(help="Train only the head, on the shipped pooling.")] = False,
 ) -> None:
     """WORK is the folder that `features` filled."""
     photos, specimens, val_split, held_out = (Split.load(work, n) for n in ("train", "specimens", "val", "held-out"))
-    pooling = fit_pooling(photos, specimens)
+    pooling = dict(np.load(SHIPPED / POOLING)) if keep_pooling else fit_pooling(photos, specimens)
     views = photos.tokens.shape[1]
     some = specimens.pooled(pooling, views)[np.arange(0, len(specimens.target), round(1 / SPECIMEN_WEIGHT))]
     train, val = joined(photos.pooled(pooling, views), some), val_split.pooled(pooling)
-    head = with_threshold(fit(train, OPTIONS), val)
-    np.savez(SHIPPED / POOLING, **pooling)  # type: ignore[arg-type]
+    head = with_threshold(fit(train, OPTIONS, WIDTH_PENALTY), val)
+    if not keep_pooling:
+        np.savez(SHIPPED / POOLING, **pooling)  # type: ignore[arg-type]
     head.save(SHIPPED / HEAD_WEIGHTS)
 
     print("| head | AUC | threshold | precision | recall | accuracy | U-F1 |\n" + table_row("shipped", head, val))
     for name, options in variants() if ablate else ():
-        print(table_row(name, with_threshold(fit(train, options), val), val), flush=True)
+        print(table_row(name, with_threshold(fit(train, options, WIDTH_PENALTY), val), val), flush=True)
     for title, split in (("val.csv", val_split), ("held-out layouts", held_out)):
         said = scores(head, split.pooled(pooling)) >= head.threshold
         shares = (

@@ -34,7 +34,8 @@ class Examples:
         return Examples(self.scene[rows], self.counts[rows], self.target[rows])
 
 
-def fit(examples: Examples, options: Options) -> Head:
+def fit(examples: Examples, options: Options, width_penalty: float = 0.0) -> Head:
+    """`width_penalty` weighs the squared sum of the objects' paths to the score, limiting how far counts move it."""
     rng = np.random.default_rng(options.seed)
     graph = prior_graph(options.prior, examples.counts, examples.target >= 0.5, rng)
     if options.cues == "scene":  # Nothing may reach the class nodes from the objects.
@@ -46,13 +47,15 @@ def fit(examples: Examples, options: Options) -> Head:
     deviation = np.maximum(deviation, 0.05 * np.median(deviation) + 1e-6)
     gain = (options.cues != "counts") / deviation
     rarity = np.repeat((examples.counts == 0).mean(0, dtype=np.float32) ** 5, CHANNELS)
-    sparsity = rarity * (_OBJECT_SPARSITY if options.cues == "both" else 0.0)
+    sparsity, narrowing = (rarity * _OBJECT_SPARSITY, width_penalty) if options.cues == "both" else (0.0, 0.0)
 
     def loss(learned: dict[str, Any], scene: np.ndarray, counts: np.ndarray, target: np.ndarray) -> Any:
         head = Head(fixed | dict(learned.items()), options.steps)
         log_odds = head.log_odds(head.scene_logits(scene), counts, anp)
         through = learned["score.weight"].T * (learned["hidden.weight"] @ learned["gather.weight"][:, CHANNELS:])
-        return anp.mean(anp.logaddexp(0, log_odds) - target * log_odds) + anp.sum(sparsity * anp.abs(through))
+        paths = anp.abs(through)
+        penalty = anp.sum(sparsity * paths) + narrowing * anp.sum(paths) ** 2
+        return anp.mean(anp.logaddexp(0, log_odds) - target * log_odds) + penalty
 
     def gradient(learned: dict[str, np.ndarray], rows: np.ndarray) -> dict[str, np.ndarray]:
         scene = (examples.scene[rows, rng.integers(examples.scene.shape[1], size=len(rows))] - mean) * gain

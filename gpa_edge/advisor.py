@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from gpa_edge.bounds import score_bounds
+from gpa_edge.bounds.table import Bounds
 from gpa_edge.engines.base import Outputs, Pipeline
 from gpa_edge.errors import GpaError, UnreadableError
 from gpa_edge.images.decode import Frame, Source, path_of, read_frames
@@ -51,6 +51,7 @@ class Advisor:
         self.threshold = model.bundle.manifest.threshold if threshold is None else threshold
         self.verdict_only = verdict_only
         self.head = model.bundle.head()
+        self._bounds = Bounds.of(model.bundle, self.head) if verdict_only else None
         self._text = TextCheck.open(model.bundle.manifest.sources, model.engine, weights) if read_text else None
 
     @property
@@ -120,7 +121,7 @@ class Advisor:
 
         def is_settled(scene: np.ndarray) -> bool:
             nonlocal score
-            low, high = score_bounds(self.head, scene)
+            low, high = self._bounds.score_range(scene) if self._bounds else (0.0, 1.0)
             score = low if self._is_private(low) else high
             return self._is_private(low) == self._is_private(high)
 

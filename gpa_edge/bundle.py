@@ -16,6 +16,7 @@ from gpa_edge.storage import key_of, sha256
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 HEAD_WEIGHTS = "head.npz"
+BOUNDS = "bounds.npz"
 BACKBONES = ("detector", "scene")
 
 
@@ -85,8 +86,9 @@ class Bundle:
 
     @property
     def key(self) -> str:
-        """Changes whenever the bundle's scores could."""
-        return key_of(sorted(self.manifest.files.items()), self.manifest.detector, self.manifest.scene)
+        """Changes whenever the bundle's scores could. The bounds follow from the head, so they are left out."""
+        files = sorted(item for item in self.manifest.files.items() if item[0] != BOUNDS)
+        return key_of(files, self.manifest.detector, self.manifest.scene)
 
     @property
     def calibrated(self) -> bool:

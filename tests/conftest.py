@@ -11,7 +11,9 @@ from hypothesis import settings
 from gpa_edge import Advisor
 from gpa_edge.engines import open_engine
 from gpa_edge.export import open_model
+from gpa_edge.export.graphs import read_weights
 from gpa_edge.images.samples import sample_photos
+from gpa_edge.weights.published_head import published_head
 from tests.toy import write_toy_bundle
 
 ROOT = Path(__file__).parent.parent
@@ -41,13 +43,19 @@ def engine(request):
 @pytest.fixture(scope="session")
 def toy(tmp_path_factory):
     """A bundle that costs nothing to run: see `tests/toy.py`."""
-    return write_toy_bundle(tmp_path_factory.mktemp("bundles") / "toy")
+    return write_toy_bundle(tmp_path_factory.mktemp("bundles") / "toy", bounds=True)
 
 
 @pytest.fixture(scope="session")
 def toy_advisor(toy):
     with Advisor(toy.path) as advisor:
         yield advisor
+
+
+@pytest.fixture(scope="session")
+def published(data):
+    """The authors' head."""
+    return published_head(read_weights(data / "weights" / "GPA_scene_card_best_macro_f1.pth"), 365)
 
 
 @pytest.fixture(scope="session")

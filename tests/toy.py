@@ -64,9 +64,9 @@ def toy_head():
     return Head(w, steps=1, threshold=0.5)
 
 
-def write_toy_bundle(folder):
+def write_toy_bundle(folder, bounds=False):
     folder.mkdir(parents=True, exist_ok=True)
     ir.save(_detector(), folder / "detector.onnx")
     ir.save(_scene(), folder / "scene.onnx")
-    write_head(folder, toy_head())
+    write_head(folder, toy_head(), bounds=bounds)
     return seal(folder, Manifest("toy", DETECTOR, SCENE, 0.5, {}))

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gpa_edge.bundle import BACKBONES, HEAD_WEIGHTS, Bundle, Manifest, ranges_name, seal, staging
+from gpa_edge.bounds.table import Bounds
+from gpa_edge.bundle import BACKBONES, BOUNDS, HEAD_WEIGHTS, Bundle, Manifest, ranges_name, seal, staging
 from gpa_edge.errors import GpaError, UnreadableError
 from gpa_edge.export.recipe import NAMED, STANDARD, Part, Recipe, load_recipe
 from gpa_edge.head import Head
@@ -52,6 +53,8 @@ def export(
     with staging(out, trained=trained) as folder:
         if isinstance(source, Bundle):
             manifest = source.copy_to(folder)
+            if not manifest.random_weights:
+                Bounds.of(source, source.head()).save(folder / BOUNDS, manifest.files[HEAD_WEIGHTS])
         else:
             paths = find_weights(source, weights, random_weights=random_weights)
             manifest = write_graphs(folder, source, paths, random_weights=random_weights)
@@ -92,7 +95,7 @@ def write_graphs(folder: Path, recipe: Recipe, paths: Paths, *, random_weights: 
         head = Head.load(SHIPPED / HEAD_WEIGHTS)
     if head.features != features:
         raise GpaError(f"The head reads {head.features} scene features, but {recipe.scene.network} gives {features}.")
-    write_head(folder, head)
+    write_head(folder, head, bounds=not random_weights)
 
     for name in BACKBONES:
         part: Part = getattr(recipe, name)
@@ -107,13 +110,16 @@ def write_graphs(folder: Path, recipe: Recipe, paths: Paths, *, random_weights: 
     return replace(manifest, random_weights=random_weights, scene_labels=names)
 
 
-def write_head(folder: Path, head: Head) -> None:
+def write_head(folder: Path, head: Head, *, bounds: bool = True) -> None:
+    """A bundle that gives no verdicts can do without `bounds`, which take a few seconds."""
     import onnx_ir as ir
 
     from gpa_edge.export.graphs import head_graph
 
     ir.save(head_graph(head), folder / "head.onnx")
     head.save(folder / HEAD_WEIGHTS)
+    if bounds:
+        Bounds.derive(head).save(folder / BOUNDS, sha256(folder / HEAD_WEIGHTS))
 
 
 def _calibrate(folder: Path, name: str, geometry: Geometry, frames_rgb: Iterable[np.ndarray]) -> None:

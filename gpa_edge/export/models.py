@@ -9,7 +9,7 @@ from gpa_edge.storage import cache_dir, key_of, package_key
 from gpa_edge.weights.store import WeightStore
 
 #: The package files that decide what an export writes.
-_EXPORTER = ("data/*.npz", "export/*.py", "graph/*.py", "networks/*.py", "weights/*.py", "head.py")
+_EXPORTER = ("bounds/*.py", "data/*.npz", "export/*.py", "graph/*.py", "networks/*.py", "weights/*.py", "head.py")
 
 
 def open_model(

@@ -1,6 +1,7 @@
 """`gpa-edge redact`."""
 
 import json
+import signal
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -25,19 +26,22 @@ Kinds = Annotated[
 ]
 Trained = Annotated[Path | None, typer.Option(metavar="DIR", help="Kinds that `gpa-edge train --kind` made.")]
 _ZONE = "left,top,right,bottom or a polygon's x,y,x,y,..., in pixels or with %. May be repeated."
+Hide = Annotated[list[str] | None, typer.Option(metavar="ZONE", help=f"Always cover {_ZONE}")]
+Keep = Annotated[list[str] | None, typer.Option(metavar="ZONE", help="Leave this zone clear.")]
+Style = Literal["black", "blur", "pixelate"]
 
 
 def redact(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Photos, videos, or folders to search.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the copies go.")],
     kinds: Kinds = None,
-    style: Annotated[Literal["black", "blur", "pixelate"], typer.Option(help="How to cover.")] = "black",
+    style: Annotated[Style, typer.Option(help="How to cover.")] = "black",
     scale: Annotated[float, typer.Option(metavar="S", help="Cover S times the area of each region.")] = 1.0,
     threshold: Annotated[
         float | None, typer.Option(help="Hide regions from this score up. The default is each kind's own.")
     ] = None,
-    hide: Annotated[list[str] | None, typer.Option(metavar="ZONE", help=f"Always cover {_ZONE}")] = None,
-    keep: Annotated[list[str] | None, typer.Option(metavar="ZONE", help="Leave this zone clear.")] = None,
+    hide: Hide = None,
+    keep: Keep = None,
     save_masks: Annotated[Path | None, typer.Option(metavar="FILE.json", help="Save the masks, as COCO.")] = None,
     masks: Annotated[
         Path | None, typer.Option(metavar="FILE.json", help="Cover these masks. Searches only if --kinds is given.")
@@ -59,6 +63,7 @@ def redact(
     from gpa_edge.redaction.outputs import Outputs
     from gpa_edge.redaction.report import Report, describe
 
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that half a copy is deleted.
     outputs = Outputs(paths, out, overwrite=overwrite)
     _check_side_files(outputs, save_masks, report, overwrite=overwrite)
     redactor = Redactor(

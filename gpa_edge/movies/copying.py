@@ -31,7 +31,8 @@ class Plane:
 def container_for(movie: Movie, name: str) -> str:
     """FFmpeg's name for the copy's container: the original's where it is a usual one, else MP4."""
     suffix = Path(name).suffix.lower()
-    if suffix == ".webm" and movie.video.codec.canonical_name in _WEBM_CODECS:
+    square = movie.video.sample_aspect_ratio in (None, 1)  # VP9 cannot say that its pixels are not.
+    if suffix == ".webm" and square and movie.video.codec.canonical_name in _WEBM_CODECS:
         return "webm"
     return {".mov": "mov", ".mkv": "matroska", ".webm": "matroska"}.get(suffix, "mp4")
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import cv2
 import numpy as np
 
+from gpa_edge.parallel import in_order
 from gpa_edge.redaction.finder import Finder
 from gpa_edge.redaction.following import Follower
 from gpa_edge.redaction.regions import Region
-from gpa_edge.parallel import in_order
 from gpa_edge.storage import cache_dir
 from gpa_edge.tracking.novelty import key_frames
 from gpa_edge.tracking.views import View

@@ -40,7 +40,7 @@ def paint_plane(plane: np.ndarray, size: tuple[int, int], regions: Iterable[Regi
             continue
         if across * down > 1:  # A sample is covered if any of its pixels is.
             mask = np.pad(mask, ((top % down, -bottom % down), (left % across, -right % across)))
-            mask = mask.reshape(len(part), down, -1, across).any((1, 3))
+            mask = np.asarray(mask.reshape(len(part), down, -1, across).any((1, 3)))
         np.copyto(part, np.asarray(cover, part.dtype), where=mask[:, :, None] if part.ndim == 3 else mask)
 
 

@@ -114,7 +114,7 @@ class Redactor:
     def redact_files(
         self, paths: Location | Iterable[Location], out: Location, *, overwrite: bool = False
     ) -> list[Redacted]:
-        """Write a copy of each photo and video in `paths` (files or folders) under `out`. One that fails has an `error`."""
+        """Copy each photo and video in `paths` (files or folders) to `out`. One that fails has an `error`."""
         return list(self.redact_lazily(Outputs(paths, out, overwrite=overwrite)))
 
     def redact_lazily(self, outputs: Outputs, *, keep_masks: bool = False) -> Generator[Redacted, None, None]:
@@ -147,8 +147,9 @@ class Redactor:
             return self.adjusted(self._drawn(outputs.names[path], frame.index, shape) + found, shape, frame.rgb)
 
         job = VideoJob(self.finder, adjust, self.style, self.every_frame, keep_masks)
-        output, sizes = job.run(path, outputs), dict.fromkeys(range(job.frames), job.size)
-        return Redacted(path, str(output), tuple(job.first_found), sizes={**sizes}, masks=tuple(job.masks))
+        output = job.run(path, outputs)
+        sizes: dict[int | None, tuple[int, int]] = dict.fromkeys(range(job.frames), job.size)
+        return Redacted(path, str(output), tuple(job.first_found), sizes=sizes, masks=tuple(job.masks))
 
     def _covered(self, source: Source, name: str) -> tuple[list[Page], list[Region]]:
         pages, regions, pixels = [], [], 0

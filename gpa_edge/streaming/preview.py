@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
@@ -92,7 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif newest := self.server.preview.newest(url.query):
             serial, verdict = newest
             # The record travels with its picture, so the page cannot pair one with another's.
-            record = json.dumps(verdict.record() | {"serial": serial})
+            record = json.dumps(replace(verdict, regions=None).record() | {"serial": serial})
             self._reply(HTTPStatus.OK, annotated_jpeg(verdict), {"Content-Type": "image/jpeg", "X-Verdict": record})
         else:
             self._reply(HTTPStatus.NO_CONTENT)

@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 
 from gpa_edge.advisor import Advisor
@@ -29,6 +29,7 @@ class Stream:
     A live source is judged on its newest frame, and is `unknown` while it is away. A file drops no frame.
     The label turns public after `hold_s` without a private frame. An unchanged picture keeps its score for up to
     `max_age_s`, unless `every_frame` of a file is asked for. `paced` plays a file no faster than it was filmed.
+    Each verdict goes through `cover`, such as `LiveRedactor.cover`, before it is counted and given.
     The stream closes its source, and its advisor if it made one. A source that does not open raises `GpaError`.
     """
 
@@ -42,6 +43,7 @@ class Stream:
         hold_s: float = HOLD_S,
         max_age_s: float = MAX_AGE_S,
         paced: bool = False,
+        cover: Callable[[Verdict], Verdict] | None = None,
     ) -> None:
         with ExitStack() as stack:
             self.source = stack.enter_context(closing(source if isinstance(source, Source) else open_source(source)))
@@ -59,7 +61,7 @@ class Stream:
             self.advisor.runtime.pipeline(bulk=not self.source.live)
             self.summary = Summary(live=self.source.live)
             self._gate = ChangeGate(0 if every_frame else max_age_s)
-            self._steady = SteadyLabel(hold_s)
+            self._steady, self._cover = SteadyLabel(hold_s), cover
             self._verdicts = stack.enter_context(closing(self._run(max_frames, paced and not self.source.live)))
             self._resources = stack.pop_all()
 
@@ -95,8 +97,9 @@ class Stream:
                 if self.source.stopped:
                     return
                 verdict = self._verdict(item, result, verdict)
-                self.summary.add(verdict)
-                yield verdict
+                given = self._cover(verdict) if self._cover else verdict
+                self.summary.add(given)
+                yield given
                 if self.summary.frames == max_frames:
                     return
         self.summary.complete = not self.source.stopped and verdict is not None and verdict.frame is not None

@@ -1,12 +1,15 @@
 """What a stream says about one moment."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gpa_edge.results import Result
 from gpa_edge.streaming.steady import Label
+
+if TYPE_CHECKING:
+    from gpa_edge.redaction.regions import Region
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,9 @@ class Verdict:
     reused: bool = False
     #: The label is the first, or differs from the one before.
     changed: bool = False
+    #: After redaction: what is covered in `rgb`, or that all of it is black.
+    regions: "tuple[Region, ...] | None" = None
+    blanked: bool = False
 
     @property
     def p_private(self) -> float | None:
@@ -40,7 +46,7 @@ class Verdict:
 
     def record(self) -> dict[str, Any]:
         """The verdict as JSON types, as `--format jsonl` prints it."""
-        record = {
+        record: dict[str, Any] = {
             "frame": self.frame,
             "time_s": round(self.time_s, 3),
             "label": self.label,
@@ -49,5 +55,12 @@ class Verdict:
             "latency_ms": None if self.latency_ms is None else round(self.latency_ms, 1),
             "dropped": self.dropped,
         }
-        optional = {"reused": self.reused, "detector_skipped": self.result.detector_skipped, "error": self.result.error}
+        if self.regions is not None:
+            record["regions"] = [region.record() for region in self.regions]
+        optional = {
+            "blanked": self.blanked,
+            "reused": self.reused,
+            "detector_skipped": self.result.detector_skipped,
+            "error": self.result.error,
+        }
         return record | {key: value for key, value in optional.items() if value}

@@ -149,4 +149,4 @@ class Finder:
 def _is_legible(line: Line) -> bool:
     """Handwriting reads as several wrong letters. A blot reads as one or two, or as a few with no confidence."""
     letters = sum(map(str.isalnum, line.text))
-    return letters >= 5 or (letters >= 2 and line.confidence >= 0.5)
+    return letters >= 5 or (letters >= 2 and line.confidence >= 0.8)

@@ -22,6 +22,8 @@ _TOUCHES, _LEAST_LARGE = 0.5, 0.65
 _SHRINK_S = 0.5
 #: Below this likeness, a thing no longer looks as it did.
 _STALE = 0.85
+#: A face is huge from this share of the frame's longer side, and then proves nothing below this score.
+_HUGE, _HUGE_SURE = 0.3, 0.8
 
 
 class Follower:
@@ -36,7 +38,7 @@ class Follower:
     def step(self, view: View, found: Sequence[Region]) -> list[Region]:
         """What to cover in this frame besides `found`."""
         boxes = centred(np.array([region.box_xyxy for region in found], float).reshape(-1, 4))
-        fresh = [Track(region, box, view, region.score) for region, box in zip(found, boxes, strict=True)]
+        fresh = [Track(r, box, view, _evidence(r, box, view)) for r, box in zip(found, boxes, strict=True)]
         before, self._view, self.new = self._view, view, list(found)
         carried = self._carried(before, view, fresh) if self._tracks and before and before.size == view.size else []
         self._tracks = fresh + carried
@@ -66,6 +68,12 @@ class Follower:
                 track.advance(view, elapsed_s, still, moved)
                 carried += [track] * track.is_alive
         return _still_needed(carried, fresh)
+
+
+def _evidence(region: Region, box: np.ndarray, view: View) -> float:
+    """In a blurred frame, a hood or a whole body can pass for a huge face. A real one scores well in some frame."""
+    is_huge = region.kind == "face" and np.sqrt(box[2:].prod()) > _HUGE * max(view.size)
+    return 0.0 if is_huge and region.score < _HUGE_SURE else region.score
 
 
 def _still_needed(carried: Tracks, fresh: Tracks) -> list[Track[Region]]:

@@ -38,7 +38,7 @@ class VideoJob:
             file, name = stack.enter_context(Path(path).open("rb")), Path(path).name
             followed: Iterator[list[Region]] = repeat([])
             total = None
-            if self.finder:
+            if self.finder and self.finder.kinds:
                 searched, regions = (stack.enter_context(closing(Stack())) for _ in range(2))
                 with Movie(file) as movie, progress(f"Searching {name}", movie.declared_frames, logged=True) as advance:
                     self.first_found = search(

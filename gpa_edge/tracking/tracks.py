@@ -15,19 +15,20 @@ _SAME, _ALIKE = 0.9, 0.75
 #: A thing is followed for this long after it was last the same.
 _REACH_S = 10.0
 #: Each frame is another chance of a false find, and in time they would fill the picture. So until the scores of a
-#: thing's finds add up to this, it is followed only for so long after the last.
-_SURE, _UNSURE_REACH_S = 0.4, 3.0
+#: thing's finds add up to this, it is followed only for so long after the last, and with no score for less.
+_SURE, _UNSURE_REACH_S, _UNSCORED_REACH_S = 0.4, 3.0, 0.3
 #: A lost thing stays covered for this long, and at least these frames. It is looked for until the last.
 _HOLD_S, _HOLD_FRAMES, _SEARCH_S = 1.0, 2, 5.0
 #: How far from where it should be a thing is looked for, in samples: while it is seen, and once it is lost.
 _NEAR, _FAR = 5, 10
 #: A box grows on each side by this share of itself, and by the second for each second that it has been lost.
 _MARGIN, _DOUBT_PER_S = 0.05, 0.15
+_LEAST_SIDE = 30
 
 
 class Track(Generic[Thing]):
     def __init__(self, thing: Thing, box: np.ndarray, view: View, score: float) -> None:
-        self.thing, self.evidence = thing, score
+        self.thing, self.evidence, self._pixel = thing, score, view.pixel
         #: Where it was last seen, moved on by the camera and by its own `velocity`, in pixels a second.
         self.box, self.velocity = box, np.zeros(2)
         #: Where the pixels went on from there. That is right when it turns or blurs, and wrong when it is hidden.
@@ -40,7 +41,8 @@ class Track(Generic[Thing]):
 
     @property
     def is_alive(self) -> bool:
-        if self.evidence < _SURE and (self._age_s > _UNSURE_REACH_S or self._after_cut):
+        reach_s = _UNSURE_REACH_S if self.evidence else _UNSCORED_REACH_S
+        if self.evidence < _SURE and (self._age_s > reach_s or self._after_cut):
             return False
         return self._unlike_s <= _REACH_S and (self.is_shown or self.lost_s <= _SEARCH_S)
 
@@ -51,8 +53,10 @@ class Track(Generic[Thing]):
     def covers(self) -> np.ndarray:
         """The one or two boxes to cover."""
         doubt = (_MARGIN + _DOUBT_PER_S * min(self.lost_s, _HOLD_S)) * bool(self.lost_frames)
-        grown = 1 + 2 * (_MARGIN * bool(self._age_s) + doubt)
-        return np.array([self.box, self.drift] if self._has_parted else [self.box]) * (1, 1, grown, grown)
+        boxes = np.array([self.box, self.drift] if self._has_parted else [self.box])
+        if self._age_s:  # A small box is placed to within a pixel or two of the view, whatever its size.
+            boxes[:, 2:] += 2 * (_MARGIN + doubt) * np.maximum(boxes[:, 2:], _LEAST_SIDE * self._pixel)
+        return boxes
 
     def inherit(self, older: "Track[Thing]", box: np.ndarray, share: float) -> None:
         """Take the place of a track of the same thing, and keep this share of the way to its box."""

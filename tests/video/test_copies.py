@@ -133,7 +133,7 @@ def test_uneven_times_and_sound_as_the_first_stream_are_kept(tmp_path, name):
     assert times(copy, "a") == pytest.approx(times(original, "a"), abs=2e-3)
     assert raw(copy, "-f", "s16le") == raw(original, "-f", "s16le")
     assert sorted(stream["codec_type"] for stream in probe(copy)["streams"]) == ["audio", "video"]
-    assert picture_of(copy)["sample_aspect_ratio"] == "4:3"
+    assert picture_of(copy)["sample_aspect_ratio"] == picture_of(original)["sample_aspect_ratio"] != "1:1"
 
 
 @pytest.mark.parametrize(

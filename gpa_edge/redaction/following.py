@@ -8,8 +8,7 @@ import numpy as np
 
 from gpa_edge.redaction.regions import Region, from_box
 from gpa_edge.tracking.boxes import centred, cornered, overlaps
-from gpa_edge.tracking.motion import Motion
-from gpa_edge.tracking.tracks import Track
+from gpa_edge.tracking.tracks import Track, steps
 from gpa_edge.tracking.views import View
 
 Tracks = Sequence[Track[Region]]
@@ -46,26 +45,19 @@ class Follower:
         return [region for track in grown + carried if track.is_shown for region in _regions(track, view)]
 
     def _carried(self, before: View, view: View, fresh: Tracks) -> list[Track[Region]]:
-        tracks, motion, elapsed_s = self._tracks, Motion(before, view), max(abs(view.time_s - before.time_s), 1e-3)
-        standing, drift = _boxes(tracks), np.array([track.drift for track in tracks])
-        if motion.is_cut:
-            for track in tracks:
-                track.cut()
-        else:
-            standing, drift = motion.by_camera(standing), motion.by_flow(drift)
-        held, larger = _overlaps(tracks, drift, fresh)
+        tracks, moves = self._tracks, steps(self._tracks, before, view)
+        held, larger = _overlaps(tracks, np.array([step.drift for step in moves]), fresh)
         self.new = [track.thing for track, most in zip(fresh, held.max(0), strict=True) if most < 0.3]
         # Most things are found again, and need no search. A mask cannot grow, so it must hold what it replaces.
         needed = np.array([_TOUCHES if track.thing.mask is None else _HOLDS for track in fresh])
         again = held * (held >= needed) * (larger >= _LEAST_LARGE) * (larger <= _MOST_LARGER)
         carried = []
-        for track, still, moved, shares in zip(tracks, standing, drift, again, strict=True):
+        for track, step, shares in zip(tracks, moves, again, strict=True):
             if shares.any() and track.is_shown and not track.lost_frames:
-                track.steer(moved[:2] - still[:2], elapsed_s)
                 heir = fresh[shares.argmax()]
-                heir.inherit(track, moved, np.exp(-elapsed_s / _SHRINK_S) * (heir.thing.mask is None))
+                heir.inherit(track, step, np.exp(-step.elapsed_s / _SHRINK_S) * (heir.thing.mask is None))
             else:
-                track.advance(view, elapsed_s, still, moved)
+                track.advance(view, step)
                 carried += [track] * track.is_alive
         return _still_needed(carried, fresh)
 

@@ -13,6 +13,7 @@ _TEXTURE = 3.0
 #: Across a cut, fewer than this share of the textured cells look as they did.
 _CUT_SHARE, _ALIKE = 0.15, 0.7
 _SPOTS = np.stack(np.meshgrid(*[(-0.3, 0, 0.3)] * 2), -1).reshape(-1, 2)
+_RINGS = np.outer((0.9, 1.5, 2.2), np.exp(2j * np.pi * np.arange(12) / 12)).view(float).reshape(-1, 2)
 
 
 def flow(before: View, after: View, *, fine: bool = False) -> np.ndarray:
@@ -28,14 +29,14 @@ class Motion:
     def __init__(self, before: View, after: View) -> None:
         self._before, self._after = before.small, after.small
         self._unit = np.array(before.size) / before.small.shape[::-1]
+        #: How many of the frame's pixels one of the flow's spans.
+        self.pixel = float(self._unit.max())
         self._flow = flow(before, after)
         rows, columns = np.nonzero(_spread(_cells(self._before)) > _TEXTURE)
         points = np.stack([columns, rows], 1) * _CELL + _CELL // 2
         ends = points + self._flow[points[:, 1], points[:, 0]]
         pairs = (points + 0.5) * self._unit, (ends + 0.5) * self._unit
-        fitted = (
-            cv2.estimateAffinePartial2D(*pairs, ransacReprojThreshold=self._unit.max())[0] if rows.size > 3 else None
-        )
+        fitted = cv2.estimateAffinePartial2D(*pairs, ransacReprojThreshold=self.pixel)[0] if rows.size > 3 else None
         #: The turn, zoom and shift that most of the picture made, 2 x 3.
         self._camera: np.ndarray = np.eye(2, 3) if fitted is None else fitted
         self.zoom = float(np.hypot(*self._camera[0, :2]))
@@ -46,9 +47,22 @@ class Motion:
 
     def by_flow(self, boxes: np.ndarray) -> np.ndarray:
         """Where the pixels under the boxes went, which may be those of something in front."""
-        spots = (boxes[:, None, :2] + boxes[:, None, 2:] * _SPOTS) / self._unit
-        x, y = spots.clip(0, np.array(self._before.shape[::-1]) - 1).astype(int).T
-        return np.hstack([boxes[:, :2] + np.median(self._flow[y, x], 0) * self._unit, boxes[:, 2:] * self.zoom])
+        shifts = np.median(self._at(boxes[:, None, :2] + boxes[:, None, 2:] * _SPOTS), 1)
+        return np.hstack([boxes[:, :2] + shifts, boxes[:, 2:] * self.zoom])
+
+    def by_company(self, boxes: np.ndarray, expected_xy: np.ndarray) -> np.ndarray:
+        """How far the surroundings of each box went, taking those that moved most as it was expected to.
+
+        A face that is hidden goes on with its body, and a plate with its car.
+        """
+        radii = np.maximum(boxes[:, 2:].max(1), _CELL * self.pixel)
+        shifts = self._at(boxes[:, None, :2] + radii[:, None, None] * _RINGS)
+        nearest = np.linalg.norm(shifts - expected_xy[:, None], axis=2).argsort(1)[:, : len(_RINGS) // 3]
+        return np.asarray(np.median(np.take_along_axis(shifts, nearest[:, :, None], 1), 1))
+
+    def _at(self, points_xy: np.ndarray) -> np.ndarray:
+        cells = (points_xy / self._unit).clip(0, np.array(self._before.shape[::-1]) - 1).astype(int)
+        return np.asarray(self._flow[cells[..., 1], cells[..., 0]] * self._unit)
 
     @cached_property
     def is_cut(self) -> bool:

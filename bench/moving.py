@@ -19,7 +19,7 @@ FPS, FLOOR, _BLACK = 30, 48, 24
 #: As for photos, a box is hidden when this share of it is covered. Here that is of the part that can be seen.
 HIDDEN = 0.8
 #: A box with less than this share of it in sight is not counted.
-_IN_SIGHT = 0.1
+IN_SIGHT = 0.1
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ class Cover:
 
     @property
     def exposed(self) -> np.ndarray:
-        return np.asarray((self.in_sight >= _IN_SIGHT) & (self.covered < HIDDEN))
+        return np.asarray((self.in_sight >= IN_SIGHT) & (self.covered < HIDDEN))
 
 
 def measure(shots: Sequence[Shot], masks: Iterable[np.ndarray]) -> list[Cover]:

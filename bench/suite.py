@@ -8,14 +8,17 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
 from functools import partial
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 from unittest.mock import patch
 
+import numpy as np
 import psutil
 import typer
 from PIL import Image
@@ -26,6 +29,7 @@ from bench.plain_pytorch import plain_pipeline
 from gpa_edge import Advisor, find_photos
 from gpa_edge.bench.latency import percentiles, setting
 from gpa_edge.bundle import BACKBONES
+from gpa_edge.evaluation.agreement import compare, outputs_for
 from gpa_edge.images.samples import synthetic_frames
 from gpa_edge.plots import drawing
 from gpa_edge.runtime import Runtime
@@ -34,6 +38,8 @@ BASELINE = "baseline: stock ONNX Runtime fp32"
 RESULTS = Path(__file__).parent / "results"
 #: Long enough for the last runtime's threads to stop spinning, so that no row pays for another.
 _SETTLE_S = 0.3
+#: On how many photos each row of a model is compared with OpenVINO in FP32.
+_COMPARED_PHOTOS = {"paper": 8, "standard": 60}
 
 
 @dataclass(frozen=True)
@@ -43,20 +49,35 @@ class Row:
     parts: list[Callable[[], object]]
     gigaops: float
     precision: str
+    #: How closely it follows FP32.
+    agreement: dict[str, float]
 
 
-def rows() -> Iterator[Row]:
+def raw_error(tried: Sequence[Callable[[], Any]], reference: Sequence[Callable[[], Any]]) -> dict[str, float]:
+    """The distance between two runtimes' ResNet-50 outputs, as a share of the reference's length."""
+    scene, true_scene = tried[-1]()[0], reference[-1]()[0]
+    return {"scene_error": float(np.linalg.norm(scene - true_scene) / np.linalg.norm(true_scene))}
+
+
+def rows(photos: Sequence[str]) -> Iterator[Row]:
     frame, paper_gigaops = synthetic_frames()[0], sum(gigaops(path) for path, _ in baseline.files())
-    yield Row(BASELINE, baseline.stock_onnxruntime(), paper_gigaops, "fp32")
-    yield Row("stock OpenVINO", baseline.stock_openvino(), paper_gigaops, "fp32")
-    yield Row("plain PyTorch pipeline", [partial(plain_pipeline(), Image.fromarray(frame))], paper_gigaops, "fp32")
-    for model in ("paper", "standard"):
-        for engine in ("openvino", "onnxruntime"):
-            for precision in ("fp32", "int8"):
-                runtime = Runtime.open(model, engine=engine, precision=precision, random_weights=model == "paper")
-                work = sum(gigaops(runtime.bundle.graph(name).path) for name in BACKBONES)
-                run = runtime.pipeline().run if model == "paper" else Advisor(runtime).classify
-                yield Row(f"{model}, {engine} {precision}", [partial(run, frame)], work, precision)
+    stock_onnxruntime, stock_openvino = baseline.stock_onnxruntime(), baseline.stock_openvino()
+    yield Row(BASELINE, stock_onnxruntime, paper_gigaops, "fp32", {})
+    yield Row("stock OpenVINO", stock_openvino, paper_gigaops, "fp32", raw_error(stock_openvino, stock_onnxruntime))
+    yield Row("plain PyTorch pipeline", [partial(plain_pipeline(), Image.fromarray(frame))], paper_gigaops, "fp32", {})
+    for model, compared in _COMPARED_PHOTOS.items():
+        reference = None
+        for engine, precision in product(("openvino", "onnxruntime"), ("fp32", "int8")):
+            opening = partial(Runtime.open, model, engine=engine, precision=precision, random_weights=model == "paper")
+            with closing(opening()) as runtime:
+                outputs = outputs_for(runtime, photos[:: max(len(photos) // compared, 1)][:compared])
+            reference, runtime = reference or outputs, opening()
+            agreement = asdict(compare(outputs, reference, runtime.bundle.manifest.threshold))
+            if model == "paper":  # Seeded weights give no labels that mean anything.
+                agreement = {name: agreement[name] for name in ("photos", "scene_error")}
+            work = sum(gigaops(runtime.bundle.graph(name).path) for name in BACKBONES)
+            run = runtime.pipeline().run if model == "paper" else Advisor(runtime).classify
+            yield Row(f"{model}, {engine} {precision}", [partial(run, frame)], work, precision, agreement)
 
 
 def take_turn(row: Row, runs: int) -> list[float]:
@@ -83,6 +104,7 @@ def latency(table: list[Row], rounds: int) -> dict[str, Any]:
             "times_baseline": round(found[BASELINE]["p50_ms"] / p50_ms, 2),
             "gigaops": round(row.gigaops, 1),
             "share_of_limit": round(row.gigaops / peaks[row.precision] * 1e3 / p50_ms, 2),
+            "against_fp32": {name: round(value, 5) for name, value in row.agreement.items()},
         }
     return {"peak_gigaops_per_s": {name: round(rate) for name, rate in peaks.items()}, "rows": found}
 
@@ -180,7 +202,7 @@ def main(
     rounds: Annotated[int, typer.Option(help="Turns for each latency row.")] = 4,
     out: Annotated[Path, typer.Option(help="The folder for cpu.json and latency.png.")] = RESULTS,
 ) -> None:
-    table = list(rows())
+    table = list(rows(find_photos(photos).paths))
     results = setting(Runtime.open()) | {"latency": latency(table, rounds)}
     results["versions"] = {name: version(name) for name in ("openvino", "onnxruntime", "torch", "pillow", "numpy")}
     results["start_up"] = start_up(find_photos(photos).paths[0])

@@ -75,6 +75,8 @@ class Sized:
     def __init__(self, network: Published, engine: Engine, store: WeightStore, keep: int) -> None:
         self.path = unpack(network, store)
         self._network, self._engine = network, engine
+        #: How many threads share the cores between them. With one, each run has them all.
+        self.lanes = 1
         self._loaded = lru_cache(keep)(self._load)
         self._lock = threading.Lock()
 
@@ -85,7 +87,7 @@ class Sized:
             rgb, 0, height - rgb.shape[0], 0, width - rgb.shape[1], border, value=[fill or 0] * 3
         )
         with self._lock:
-            network = self._loaded(width, height)
+            network = self._loaded(width, height, self.lanes)
         outputs = network.run({"image": image[None]})
         return [outputs[name][0] for name in self._network.outputs]
 
@@ -93,14 +95,14 @@ class Sized:
         """Give back the memory of the loaded sizes. They load again when needed."""
         self._loaded.cache_clear()
 
-    def _load(self, width: int, height: int) -> Network:
+    def _load(self, width: int, height: int, lanes: int) -> Network:
         key = self._network, package_key("published.py")
         graph = cached_graph(
             f"{self._network.name}-{width}x{height}",
             key,
             lambda to: to.write_bytes(_fixed(self._network, self.path, width, height).SerializeToString()),
         )
-        return self._engine.load(graph, "fp32", self._network.outputs)
+        return self._engine.load(graph, "fp32", self._network.outputs, lanes)
 
 
 def _fixed(network: Published, path: Path, width: int, height: int) -> Any:

@@ -12,7 +12,7 @@ from gpa_edge.errors import GpaError, UnreadableError
 from gpa_edge.images.decode import check_readable
 from gpa_edge.images.formats import SIGNATURE_BYTES, is_picture
 from gpa_edge.library.layouts import OTHER_FIELDS, Record
-from gpa_edge.library.run import model_name
+from gpa_edge.library.names import model_name
 from gpa_edge.results import Result
 
 #: Fixed, so that a batch with nothing but errors, or with no objects, fits the same Parquet files.

@@ -10,6 +10,7 @@ from PIL import Image
 from gpa_edge.bundle import Bundle
 from gpa_edge.engines import processor
 from gpa_edge.engines.base import OUTPUTS, Engine, Outputs, Skip, outputs_of, precision_of
+from gpa_edge.images.frame import reduced
 
 #: Each lane holds its own activations, so past this many the cores are shared out among them.
 MAX_LANES = 8
@@ -20,7 +21,7 @@ class HostPipeline:
 
     def __init__(self, engine: Engine, bundle: Bundle, precision: str, *, bulk: bool, extras: Sequence[str]) -> None:
         self.lanes = min(processor.cores(), MAX_LANES) if bulk else 1
-        self._manifest = bundle.manifest
+        self._manifest, self._min_side = bundle.manifest, bundle.min_side
         self._helper = None if bulk else ThreadPoolExecutor(1, "gpa-resize")
         with ThreadPoolExecutor(len(OUTPUTS), "gpa-load") as pool:
             loading = {
@@ -44,7 +45,7 @@ class HostPipeline:
             before, last = last, time.perf_counter()
             stage_ms[stage] = stage_ms.get(stage, 0.0) + (last - before) * 1e3
 
-        frame = Image.fromarray(frame_rgb)
+        frame = reduced(Image.fromarray(frame_rgb), self._min_side)
         early = self._helper.submit(self._manifest.detector.apply, frame) if self._helper and not skip else None
         image = self._manifest.scene.apply(frame)
         detector_image = early.result() if early else None

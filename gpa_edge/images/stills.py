@@ -90,8 +90,8 @@ def _as_rgb(page: Image.Image) -> Iterator[Image.Image]:
         page = _eight_bit(np.asarray(page, np.float32))
     if page.has_transparency_data:
         page = page if page.mode == "RGBA" else page.convert("RGBA")
-        *colours, (least_alpha, _) = np.array(page.getextrema())
-        if least_alpha < 255:
+        if np.asarray(page.getchannel("A")).min() < 255:  # Screenshots have an alpha channel that hides nothing.
+            colours = np.array(page.getextrema())[:3]
             # White writing on a clear ground shows only against a dark one.
             shown = Image.new("RGB", page.size, "black" if np.min(colours) >= _NEARLY_WHITE else "white")
             shown.paste(page, mask=page)

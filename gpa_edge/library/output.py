@@ -21,6 +21,7 @@ from gpa_edge.library.layouts import (
     read_csv,
     read_jsonl,
 )
+from gpa_edge.library.names import is_outdated
 from gpa_edge.library.stamps import vouches_for
 
 _STARTS = {"jsonl": JSON_START, "csv": CSV_START, "table": TABLE_START}
@@ -44,7 +45,7 @@ class Output:
         if resume and self._held not in (None, layout.name):
             raise GpaError(f"{path} holds {self._held} records. Resume it with --format {self._held}.")
         for record in self._records():
-            if resume and record["model"] != model:
+            if resume and record["model"] != model and not is_outdated(record["model"], model):
                 raise GpaError(
                     f"{path} was judged with {record['model']}, and this run would use {model} (model, weights, "
                     "precision, threshold). Results are never mixed: use the same options, or leave out --resume."

@@ -13,20 +13,12 @@ from gpa_edge.errors import GpaError
 from gpa_edge.images.discover import Found, absolute
 from gpa_edge.library.destinations import claimed
 from gpa_edge.library.layouts import JSONL, Layout, Record
+from gpa_edge.library.names import model_name
 from gpa_edge.library.output import Output, layout_for
 from gpa_edge.library.stamps import file_state, is_current, stamp_of
 from gpa_edge.library.summary import Summary
 from gpa_edge.report.cards import Card, make_card, thumbnail_side
 from gpa_edge.report.page import Report
-
-
-def model_name(advisor: Advisor) -> str:
-    """Differs between advisors whose records must not be mixed."""
-    bundle = advisor.runtime.bundle
-    return (
-        f"{bundle.manifest.model}/{bundle.key[:8]}/{advisor.precision}/{advisor.threshold:g}"
-        + "/text" * advisor.reads_text
-    )
 
 
 class LibraryRun:
@@ -118,7 +110,7 @@ class LibraryRun:
         if path not in self._wanted:
             # Gone from a folder that was searched; or else from another folder, whose results are not ours to drop.
             return not path.startswith(self._folders)
-        if keep := self._stands(record, path, self._recorded):
+        if keep := record["model"] == self._model and self._stands(record, path, self._recorded):
             self.summary.count(record)
             self.summary.kept += 1
         return keep

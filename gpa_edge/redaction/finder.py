@@ -1,6 +1,7 @@
 """All the finders behind one call: an RGB frame in, its private regions out."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,8 @@ from gpa_edge.text.lines import Line
 from gpa_edge.text.recogniser import Recogniser
 from gpa_edge.weights.store import WeightStore
 
+#: How many photos or frames are worked on at once. While one is in the networks, another is decoded or encoded.
+WORKERS = 2
 _TEXT_MARGINS = 0.3, 0.15
 #: Past this, the tiled networks make room for the entity network: beside so many tiles, reloading costs little.
 _LARGE_PIXELS = 9_000_000
@@ -68,6 +71,17 @@ class Finder:
     def seeks_text(self) -> bool:
         """Whether it looks for plates, text or documents, which costs ten times what faces do."""
         return self._detector is not None
+
+    @contextmanager
+    def shared(self, threads: int) -> Iterator[None]:
+        """For a block in which so many threads search at once. YuNet is too small to keep several cores busy."""
+        if self._faces:
+            self._faces.network.lanes = threads
+        try:
+            yield
+        finally:
+            if self._faces:
+                self._faces.network.lanes = 1
 
     def find(self, frame_rgb: np.ndarray, threshold: float | None = None) -> list[Region]:
         """`frame_rgb` is height x width x 3, uint8, and upright. `threshold` replaces the finder's for this call."""

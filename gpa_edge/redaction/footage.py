@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from gpa_edge.parallel import in_order
-from gpa_edge.redaction.finder import Finder
+from gpa_edge.redaction.finder import WORKERS, Finder
 from gpa_edge.redaction.following import Follower
 from gpa_edge.redaction.regions import Region
 from gpa_edge.storage import cache_dir
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from gpa_edge.movies.reading import MovieFrame
 
 _LENGTH_BYTES = 8
-#: While one frame is in a network, the next is made ready and the last is followed.
-_WORKERS = 2
 
 
 class Stack:
@@ -85,7 +83,7 @@ def search(
     else:
         jobs = ((frame, True) for frame in decoded)
     follower, first_found = Follower(), []
-    for index, (view, found) in enumerate(in_order(find, jobs, _WORKERS)):
+    for index, (view, found) in enumerate(in_order(find, jobs, WORKERS)):
         to.push((view.packed(), found, follower.step(view, found)))
         first_found += [replace(region, frame=index, mask=None) for region in follower.new]
         advance(1)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
@@ -16,7 +17,7 @@ from gpa_edge.parallel import in_order
 from gpa_edge.redaction.backbones import Location
 from gpa_edge.redaction.coco_file import Annotated, read_coco
 from gpa_edge.redaction.encode import to_image
-from gpa_edge.redaction.finder import Finder
+from gpa_edge.redaction.finder import WORKERS, Finder
 from gpa_edge.redaction.outputs import Outputs
 from gpa_edge.redaction.painters import Style, check_style, paint
 from gpa_edge.redaction.pictures import Page, read_pages
@@ -26,8 +27,6 @@ from gpa_edge.redaction.zones import Zone, with_zones
 
 #: The encoders hold all of a file's frames at once.
 MAX_PIXELS_IN_FILE = 400_000_000
-#: While one photo is in the networks, which use every core, another is decoded or encoded.
-_WORKERS = 2
 
 
 @dataclass(frozen=True)
@@ -119,11 +118,13 @@ class Redactor:
 
     def redact_lazily(self, outputs: Outputs, *, keep_masks: bool = False) -> Generator[Redacted, None, None]:
         """`redact_files`, giving each result in order as soon as it is there."""
-        for are_videos, paths in groupby(outputs.names, is_video):
-            if are_videos:  # In the caller's thread, where Ctrl-C stops them.
-                yield from (self._redact_file(path, outputs, self._video, keep_masks) for path in paths)
-            else:
-                yield from in_order(lambda path: self._redact_file(path, outputs, self._photo), paths, _WORKERS)
+        for are_videos, group in groupby(outputs.names, is_video):
+            paths = list(group)
+            with self.finder.shared(WORKERS) if self.finder and (are_videos or len(paths) > 1) else nullcontext():
+                if are_videos:  # In the caller's thread, where Ctrl-C stops them.
+                    yield from (self._redact_file(path, outputs, self._video, keep_masks) for path in paths)
+                else:
+                    yield from in_order(lambda path: self._redact_file(path, outputs, self._photo), paths, WORKERS)
 
     def _redact_file(self, path: str, outputs: Outputs, redact: Callable[..., Redacted], *options: bool) -> Redacted:
         try:

@@ -128,6 +128,20 @@ def test_photos_whose_detector_was_skipped_are_completed_by_a_full_run(judge, ru
 
 
 @BOTH
+def test_an_earlier_releases_records_are_judged_again_or_kept(judge, runtime, toy, output):
+    def release(head, threshold):
+        manifest = replace(toy.manifest, model="standard", files=toy.manifest.files | {"scene.ranges": head})
+        return Advisor(Runtime(replace(toy, manifest=manifest), runtime.engine), threshold=threshold)
+
+    judge(output, advisor=release("old", 0.167))
+    write_photos(Path(), {"other/d.png": RED})
+    judge(output, "other", advisor=release("old", 0.167))
+    assert judge(output, advisor=release("new", 0.179)) == list(PHOTOS)
+    assert judge(output, advisor=release("new", 0.179)) == []
+    assert [path for path, _ in stored(output)] == [*PHOTOS, "other/d.png"]
+
+
+@BOTH
 def test_models_and_thresholds_are_never_mixed(judge, runtime, toy, output):
     judge(output)
     before = Path(output).read_bytes()

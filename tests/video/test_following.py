@@ -1,5 +1,7 @@
 """Regions are covered in every frame that shows them, and nowhere else for long."""
 
+from contextlib import nullcontext
+
 import cv2
 import numpy as np
 import pytest
@@ -31,6 +33,9 @@ class FindsOnce:
     def __init__(self, frame, box):
         self.frame, grown = frame, 0.1 * np.tile(box[2:] - box[:2], 2) * (-1, -1, 1, 1)
         self.region = Region("face", tuple((box + grown).clip(0).astype(int).tolist()), 0.9)
+
+    def shared(self, _):
+        return nullcontext()
 
     def find_in_video(self, rgb, text):
         return [self.region] * bool(np.abs(rgb.astype(int) - self.frame).mean() < 1.5)

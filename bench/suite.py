@@ -97,7 +97,7 @@ def latency(table: list[Row], rounds: int) -> dict[str, Any]:
     for row in table * rounds:
         times_ms[row.name] += take_turn(row, 4)
     peaks = {precision: peak_gigaops_per_s(precision) for precision in ("fp32", "int8")}
-    found = {row.name: percentiles(times_ms[row.name]) for row in table}
+    found: dict[str, dict[str, Any]] = {row.name: percentiles(times_ms[row.name]) for row in table}
     for row in table:
         p50_ms = found[row.name]["p50_ms"]
         found[row.name] |= {

@@ -92,8 +92,7 @@ def redact(
             outcome = f"-> {result.output}  {describe(result)}" if result.output else f"FAILED  {result.error}"
             print(json.dumps(result.record()) if form == "jsonl" else printable(f"{result.path} {outcome}"), flush=True)
             failed += result.output is None
-            if save_masks:
-                saved += coco_file.annotated_pages(outputs.names[result.path], result.sizes, result.masks)
+            saved += result.masks
             if report:
                 page.add(result)
             advance(1)

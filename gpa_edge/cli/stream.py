@@ -139,8 +139,10 @@ def stream(
             log.info("The preview is at %s", page.url)
         with closing(Output(verdicts, jsonl=form == "jsonl")) as output:
             for verdict in verdicts:
-                for screen in filter(None, (page, sink)):
-                    screen.show(verdict)
+                if page:
+                    page.show(verdict)
+                if sink:
+                    sink.show(verdict)
                 output.show(verdict)
     raise typer.Exit(1 if verdicts.summary.outages and not source.live else 0)
 

@@ -1,4 +1,4 @@
-"""What OpenCV does not tell of a video file: whether all of it is there, and whether it holds a position."""
+"""What OpenCV does not tell of a video file: whether all of it is there, its position, and what it crops."""
 
 import os
 import re
@@ -13,6 +13,7 @@ _EBML_SEGMENT = b"\x18S\x80g"
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 #: Android's and QuickTime's atom, Apple's key, 3GPP's atom, and XMP.
 _POSITION = re.compile(rb"\xa9xyz|location\.ISO6709|loci\0\0\0\0|GPSLatitude")
+_APERTURE = re.compile(rb"\0\0\0\x28clap(.{32})", re.DOTALL)
 _MAX_METADATA_BYTES = 1 << 20
 
 
@@ -42,6 +43,19 @@ def holds_position(file: IO[bytes]) -> bool:
                 if _POSITION.search(file.read(min(inner_end - inner_start, _MAX_METADATA_BYTES))):
                     return True
     return False
+
+
+def clean_aperture(file: IO[bytes]) -> tuple[float, ...] | None:
+    """The part of an MP4 or QuickTime picture that is shown: its width, its height, and how far off centre it is."""
+    ranges = [(0, file.seek(0, os.SEEK_END))]
+    for wanted in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd"):
+        ranges = [(start, end) for outer in ranges for name, start, end in _boxes(file, *outer) if name == wanted]
+    for start, end in ranges:
+        file.seek(start)
+        if found := _APERTURE.search(file.read(min(end - start, _MAX_METADATA_BYTES))):
+            parts = tuple(count / (unit or 1) for count, unit in struct.iter_unpack(">iI", found[1]))
+            return parts if min(parts[:2]) >= 2 else None
+    return None
 
 
 def _boxes(file: IO[bytes], position: int, end: int) -> Iterator[tuple[bytes, int, int]]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,10 +48,11 @@ def write_copy(movie: Movie, path: Path, form: str, change: Callable[[MovieFrame
             if isinstance(item, MovieFrame):
                 frame, planes = picture.bare(item.stored)
                 change(item, planes)
-                container.mux(picture.stream.encode(frame))
+                container.mux(picture.packets(frame))
             elif sound := sounds.get(item.stream.index):
-                container.mux(sound.packets(item))
-        container.mux(picture.stream.encode())
+                with suppress(av.InvalidDataError):  # A player also skips a damaged moment of sound.
+                    container.mux(sound.packets(item))
+        container.mux(picture.packets(None))
         for sound in sounds.values():
             container.mux(sound.rest())
 
@@ -59,6 +61,7 @@ class _Picture:
     def __init__(self, container: OutputContainer, movie: Movie) -> None:
         first, self._movie, self._reformatter = movie.first, movie, VideoReformatter()
         self.stream = add_picture(container, movie.stored_size, first.format, movie.rate, movie.time_base)
+        self._durations: dict[int | None, int] = {}
         is_rgb = first.format.is_rgb or first.format.has_palette
         self._full = not is_rgb and (first.color_range == ColorRange.JPEG or first.format.name.startswith("yuvj"))
         self._matrix = Colorspace.ITU709 if is_rgb else None
@@ -82,6 +85,15 @@ class _Picture:
             planes.append(Plane(self._movie.orientation.view(values), black << spare_bits))
         return frame, planes
 
+    def packets(self, frame: av.VideoFrame | None) -> list[av.Packet]:
+        """None flushes. The encoders forget how long a frame shows, which matters for the last."""
+        if frame:
+            self._durations[frame.pts] = frame.duration
+        packets = self.stream.encode(frame)
+        for packet in packets:
+            packet.duration = self._durations.pop(packet.pts, 0)
+        return packets
+
     def _converted(self, frame: av.VideoFrame) -> av.VideoFrame:
         if (frame.format.name, frame.width, frame.height) == (self.stream.pix_fmt, *self._movie.stored_size):
             return frame
@@ -101,7 +113,9 @@ class _Sound:
 
     def __init__(self, container: OutputContainer, original: av.AudioStream) -> None:
         self._original = original
-        self._copied = original.codec.canonical_name in container.supported_codecs
+        codec = original.codec.canonical_name
+        # MP4 takes raw sound only with a named layout, and few players then read it.
+        self._copied = codec in container.supported_codecs and (container.format.name, codec[:4]) != ("mp4", "pcm_")
         if self._copied:
             self._stream = container.add_stream_from_template(original)
         else:

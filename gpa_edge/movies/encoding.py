@@ -5,10 +5,11 @@ from fractions import Fraction
 import av
 from av.container import OutputContainer
 
-#: The quickest settings at which a copy cannot be told from its original by eye.
+#: The quickest settings at which a copy cannot be told from its original by eye. With B-frames, MP4 would
+#: give a clip whose frames come unevenly the wrong length.
 _OPTIONS = {
-    "libx264": {"crf": "18", "preset": "veryfast"},
-    "libx265": {"crf": "18", "preset": "superfast", "x265-params": "log-level=none"},
+    "libx264": {"crf": "18", "preset": "veryfast", "bf": "0"},
+    "libx265": {"crf": "18", "preset": "superfast", "x265-params": "log-level=none:bframes=0"},
     "libvpx-vp9": {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"},
 }
 

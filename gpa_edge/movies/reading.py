@@ -8,12 +8,14 @@ from functools import cached_property
 from typing import IO, Any
 
 import av
+import av.filter
 import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from gpa_edge.errors import UnreadableError
-from gpa_edge.images.containers import is_cut_short
+from gpa_edge.images.containers import clean_aperture, is_cut_short
+from gpa_edge.movies.timeline import played
 
 #: Twice 8K. Several dozen frames are in memory at once.
 MAX_PIXELS = 70_000_000
@@ -68,6 +70,8 @@ class Movie:
     def __init__(self, file: IO[bytes]) -> None:
         if is_cut_short(file):
             raise UnreadableError("the file is cut short")
+        self._aperture = clean_aperture(file)
+        self._crop: av.filter.Graph | None = None
         file.seek(0)
         with ExitStack() as stack, _explained("the file holds no video that can be read"):
             options = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
@@ -132,9 +136,9 @@ class Movie:
     def _read(self) -> Iterator[MovieFrame | av.Packet]:
         index, start, last, step = 0, 0, 0, max(round(1 / (self.rate * self.time_base)), 1)
         try:
-            for packet in self.container.demux(self.video, *self.container.streams.audio):
+            for packet in played(self.container, (self.video, *self.container.streams.audio)):
                 if packet.stream is not self.video:
-                    yield from [packet] if packet.size else []
+                    yield packet
                     continue
                 for frame in self._decoded(packet, started=index > 0):
                     # AVI and raw streams give frames no time, or give them in the order of decoding.
@@ -148,9 +152,20 @@ class Movie:
                 f"the video is damaged after {float((last - start) * self.time_base):.1f} s"
             ) from None
 
+    def _cropped(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """Without the margin that the file hides, as a phone's stabiliser leaves one."""
+        if not self._aperture or len(self.videos) > 1:
+            return frame
+        if not self._crop:
+            graph = self._crop = av.filter.Graph()
+            crop = "min(iw\\,{:g}):min(ih\\,{:g}):(iw-ow)/2+{:g}:(ih-oh)/2+{:g}".format(*self._aperture)
+            graph.link_nodes(graph.add_buffer(template=self.video), graph.add("crop", crop), graph.add("buffersink"))
+        self._crop.vpush(frame)
+        return self._crop.vpull()
+
     def _decoded(self, packet: av.Packet, *, started: bool) -> list[av.VideoFrame]:
         try:
-            return self.video.decode(packet)
+            return [self._cropped(frame) for frame in self.video.decode(packet)]
         except av.InvalidDataError:
             if started:
                 raise

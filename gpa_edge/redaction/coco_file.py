@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from gpa_edge.errors import GpaError, UnreadableError
 from gpa_edge.extras import require
 from gpa_edge.images.decode import MAX_PIXELS, read_frames
 from gpa_edge.redaction.kinds import spelled
-from gpa_edge.redaction.regions import Region, Shape, from_box, from_mask, union
+from gpa_edge.redaction.regions import Region, Shape, from_box, from_mask
 from gpa_edge.storage import replacing
 from gpa_edge.terminal import log, progress
 
@@ -132,15 +131,9 @@ def _regions(annotation: dict[str, Any], shape: Shape) -> list[Region]:
     return from_mask(kind, pixels > 0, score)
 
 
-def annotated_pages(
-    name: str, sizes: Mapping[int | None, tuple[int, int]], regions: Sequence[Region]
-) -> Iterator[Annotated]:
-    """One file's regions as run lengths, which take little memory."""
-    by_frame = defaultdict(list)
-    for region in regions:
-        by_frame[region.frame].append(region)
-    for frame, size in sizes.items():
-        yield Annotated(name, size, frame, list(_annotations(by_frame[frame], size[::-1])))
+def annotated_page(name: str, frame: int | None, size: tuple[int, int], regions: Iterable[Region]) -> Annotated:
+    """One page's or frame's regions as run lengths, which take little memory."""
+    return Annotated(name, size, frame, list(_annotations(regions, size[::-1])))
 
 
 def _annotations(regions: Iterable[Region], shape: Shape) -> Iterator[dict[str, Any]]:
@@ -148,7 +141,9 @@ def _annotations(regions: Iterable[Region], shape: Shape) -> Iterator[dict[str, 
 
     for region in regions:
         left, top, right, bottom = region.box_xyxy
-        runs = rle.encode(np.asfortranarray(union([region], shape).view(np.uint8)))
+        whole = np.zeros(shape, np.uint8, order="F")
+        whole[region.window] = region.pixels
+        runs = rle.encode(whole)
         yield {
             "kind": region.kind,
             "score": round(region.score, 4),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -15,7 +16,7 @@ from gpa_edge.extras import installed, require
 from gpa_edge.images.decode import Source, is_video
 from gpa_edge.parallel import in_order
 from gpa_edge.redaction.backbones import Location
-from gpa_edge.redaction.coco_file import Annotated, read_coco
+from gpa_edge.redaction.coco_file import Annotated, annotated_page, read_coco
 from gpa_edge.redaction.encode import to_image
 from gpa_edge.redaction.finder import WORKERS, Finder
 from gpa_edge.redaction.outputs import Outputs
@@ -24,6 +25,7 @@ from gpa_edge.redaction.pictures import Page, read_pages
 from gpa_edge.redaction.regions import Region, Shape, union
 from gpa_edge.redaction.scaling import Superpixels
 from gpa_edge.redaction.zones import Zone, with_zones
+from gpa_edge.storage import cache_dir
 
 #: The encoders hold all of a file's frames at once.
 MAX_PIXELS_IN_FILE = 400_000_000
@@ -40,8 +42,8 @@ class Redacted:
     error: str | None = None
     #: The width and height of each page of the copy, by its `Region.frame`.
     sizes: dict[int | None, tuple[int, int]] = field(default_factory=dict)
-    #: All that was covered, in every frame. A video has these only where `keep_masks` asked for them.
-    masks: tuple[Region, ...] = field(default=(), repr=False)
+    #: All that was covered in each frame, as run lengths, if `keep_masks` asked for it.
+    masks: tuple[Annotated, ...] = field(default=(), repr=False)
 
     def record(self) -> dict[str, Any]:
         """As JSON types, as `--format jsonl` prints it."""
@@ -120,23 +122,24 @@ class Redactor:
         """`redact_files`, giving each result in order as soon as it is there."""
         for are_videos, group in groupby(outputs.names, is_video):
             paths = list(group)
+            job = partial(self._redact_file, self._video if are_videos else self._photo, outputs, keep_masks)
             with self.finder.shared(WORKERS) if self.finder and (are_videos or len(paths) > 1) else nullcontext():
-                if are_videos:  # In the caller's thread, where Ctrl-C stops them.
-                    yield from (self._redact_file(path, outputs, self._video, keep_masks) for path in paths)
-                else:
-                    yield from in_order(lambda path: self._redact_file(path, outputs, self._photo), paths, WORKERS)
+                # Videos run in the caller's thread, where Ctrl-C stops them.
+                yield from map(job, paths) if are_videos else in_order(job, paths, WORKERS)
 
-    def _redact_file(self, path: str, outputs: Outputs, redact: Callable[..., Redacted], *options: bool) -> Redacted:
+    def _redact_file(self, redact: Callable[..., Redacted], outputs: Outputs, keep_masks: bool, path: str) -> Redacted:
         try:
-            return redact(path, outputs, *options)
+            return redact(path, outputs, keep_masks)
         except (UnreadableError, MemoryError) as error:
             outputs.withdraw(path)
             return Redacted(path, error=str(error) or "there is not enough memory for it")
 
-    def _photo(self, path: str, outputs: Outputs) -> Redacted:
-        pages, regions = self._covered(path, outputs.names[path])
+    def _photo(self, path: str, outputs: Outputs, keep_masks: bool) -> Redacted:
+        pages, regions = self._covered(path, name := outputs.names[path])
         sizes = {page.index: (page.rgb.shape[1], page.rgb.shape[0]) for page in pages}
-        return Redacted(path, str(outputs.write(path, pages)), tuple(regions), sizes=sizes, masks=tuple(regions))
+        masks = (annotated_page(name, n, size, [r for r in regions if r.frame == n]) for n, size in sizes.items())
+        output = str(outputs.write(path, pages))
+        return Redacted(path, output, tuple(regions), sizes=sizes, masks=tuple(masks) if keep_masks else ())
 
     def _video(self, path: str, outputs: Outputs, keep_masks: bool) -> Redacted:
         if not installed("av"):
@@ -145,12 +148,19 @@ class Redactor:
 
         def adjust(frame: MovieFrame, found: list[Region]) -> list[Region]:
             shape = frame.movie.size[::-1]
-            return self.adjusted(self._drawn(outputs.names[path], frame.index, shape) + found, shape, frame.rgb)
+            regions = self.adjusted(self._drawn(name, frame.index, shape) + found, shape, frame.rgb)
+            if keep_masks:
+                masks.append(annotated_page(name, frame.index, frame.movie.size, regions))
+            return regions
 
-        job = VideoJob(self.finder, adjust, self.style, self.every_frame, keep_masks)
-        output = job.run(path, outputs)
+        masks: list[Annotated] = []
+        name, job = outputs.names[path], VideoJob(self.finder, adjust, self.style, self.every_frame)
+        try:
+            output = str(job.run(path, outputs))
+        except OSError as error:
+            raise UnreadableError(f"it cannot be read, or worked on in {cache_dir()}: {error.strerror}") from None
         sizes: dict[int | None, tuple[int, int]] = dict.fromkeys(range(job.frames), job.size)
-        return Redacted(path, str(output), tuple(job.first_found), sizes=sizes, masks=tuple(job.masks))
+        return Redacted(path, output, tuple(job.first_found), sizes=sizes, masks=tuple(masks))
 
     def _covered(self, source: Source, name: str) -> tuple[list[Page], list[Region]]:
         pages, regions, pixels = [], [], 0

@@ -25,10 +25,8 @@ class VideoJob:
     adjust: Callable[[MovieFrame, list[Region]], list[Region]]
     style: Style
     every_frame: bool
-    keeps_masks: bool
-    #: These are filled in by `run`: each region as it was first found, and with `keeps_masks` all that was covered.
+    #: These are filled in by `run`. Each region is there once, as it was first found.
     first_found: list[Region] = field(default_factory=list)
-    masks: list[Region] = field(default_factory=list)
     frames: int = 0
     size: tuple[int, int] = (0, 0)
 
@@ -67,6 +65,6 @@ class VideoJob:
         regions = self.adjust(frame, found)
         for plane in planes:
             paint_plane(plane.values, self.size, regions, self.style, plane.black)
-        if self.keeps_masks:
-            self.masks += [replace(region, frame=frame.index) for region in regions]
+        if not frame.index:
+            self.first_found += [replace(region, frame=0, mask=None) for region in regions if region.kind == "zone"]
         self.frames += 1

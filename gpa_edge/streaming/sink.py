@@ -34,7 +34,7 @@ class Sink:
     def __init__(self, target: str | os.PathLike[str]) -> None:
         target = os.fspath(target)
         self.is_server = bool(re.match("rtsps?://", target, re.IGNORECASE))
-        self.name = masked(target) if "://" in target else target
+        self.name = masked(target) if "://" in target or "@" in target else target
         self._path = Path(target).expanduser()
         if self.is_server:
             scheme, _, rest = target.partition(":")
@@ -43,7 +43,7 @@ class Sink:
                 "rtsp",
                 {"rtsp_transport": "tcp", "timeout": f"{_TIMEOUT_S}000000"},
             )
-        elif "://" in target or self._path.suffix.lower() not in _FILES:
+        elif re.search("://|:.*@", target) or self._path.suffix.lower() not in _FILES:
             raise GpaError(
                 f"Cannot send to {self.name}: give an rtsp:// address, or a file ending in {', '.join(_FILES)}."
             )

@@ -1,9 +1,11 @@
 """What a video's copy keeps, and what it must not."""
 
+import errno
 import json
 import os
 import pty
 import signal
+import struct
 import subprocess
 import sys
 
@@ -137,12 +139,13 @@ def test_uneven_times_and_sound_as_the_first_stream_are_kept(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "codec"), [("a.avi", "pcm_u8"), ("a.wmv", "wmav2"), ("a.ts", "aac"), ("a.mpg", "mp2")]
+    ("name", "codec"),
+    [("a.avi", "pcm_u8"), ("b.avi", "pcm_s16le"), ("a.wmv", "wmav2"), ("a.ts", "aac"), ("a.mpg", "mp2")],
 )
 def test_the_sound_of_other_containers_is_carried_over(tmp_path, name, codec):
-    ffmpeg(*pattern(), *TONE, "-r", 25, "-c:a", codec, tmp_path / name)
+    ffmpeg(*pattern(), *TONE, "-r", 25, "-ac", 2, "-c:a", codec, tmp_path / name)
     copy = copied(tmp_path / name)
-    sound = np.frombuffer(raw(copy, "-ar", "48000", "-f", "s16le"), "<i2")
+    sound = np.frombuffer(raw(copy, "-ac", "1", "-ar", "48000", "-f", "s16le"), "<i2")
     assert np.abs(np.fft.rfft(sound, 48000)).argmax() == 440 and len(sound) == pytest.approx(48000, abs=5000)
     offsets = [times(path, "a")[0] - times(path)[0] for path in (tmp_path / name, copy)]
     assert offsets[1] == pytest.approx(offsets[0], abs=0.05)
@@ -176,6 +179,53 @@ def test_places_captions_chapters_data_and_covers_are_dropped(tmp_path, name):
     assert [stream["codec_type"] for stream in probe(copy)["streams"]] == ["video", "audio"]
     assert picture_of(copy)["width"] == 160 and not probe(copy)["chapters"]
     assert not any(word in copy.read_bytes() for word in (b"SECRET", b"PNG", b"48.85", b"loci", b"\xa9xyz"))
+
+
+def test_sound_that_a_trim_hid_is_not_passed_on(tmp_path):
+    ffmpeg(*pattern(seconds=3), *TONE, "-af", "apad=whole_dur=3", tmp_path / "whole.mp4")
+    ffmpeg("-ss", 1.4, "-i", tmp_path / "whole.mp4", "-c", "copy", original := tmp_path / "a.mp4")
+    command = "ffmpeg", "-v", "error", "-ignore_editlist", "1", "-i"
+    hidden = [subprocess.check_output([*command, path, "-f", "s16le", "-"]) for path in (original, copied(original))]
+    assert [bool(np.frombuffer(sound, "<i2").max() > 100) for sound in hidden] == [True, False]
+    assert len(shown(tmp_path / "out" / "a.mp4")) == len(shown(original))
+
+
+def test_joined_recordings_play_from_zero_with_no_jump(tmp_path):
+    ffmpeg(*pattern(), *TONE, "-c:v", "libx264", "-output_ts_offset", 5000, tmp_path / "half.ts")
+    (tmp_path / "a.ts").write_bytes((tmp_path / "half.ts").read_bytes() * 2)
+    copy = copied(tmp_path / "a.ts")
+    assert times(copy) == pytest.approx(np.arange(24) / 12, abs=0.05)
+    assert times(copy, "a")[-1] == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize("codec", [(), DEEP])
+def test_a_screen_recording_that_ends_on_a_still_keeps_its_length(tmp_path, codec):
+    sparse = "-vf", "select='lt(n,10)+eq(n,30)+eq(n,47)'", "-fps_mode", "vfr", *codec, "-bf", 0
+    ffmpeg(*pattern(seconds=4), *sparse, original := tmp_path / "a.mp4")
+    assert float(picture_of(copied(original))["duration"]) == pytest.approx(4, abs=0.01)
+
+
+def test_a_margin_that_the_file_hides_is_cut_off(tmp_path):
+    ffmpeg(*pattern(), "-pix_fmt", "yuv420p", whole := tmp_path / "whole.mov")
+    data = bytearray(whole.read_bytes())
+    box = struct.pack(">I4s8i", 40, b"clap", 120, 1, 64, 1, 8, 1, -4, 1)
+    place = data.rindex(b"avcC") - 4
+    for name in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
+        start = data.rindex(name, 0, place) - 4
+        data[start : start + 4] = struct.pack(">I", struct.unpack_from(">I", data, start)[0] + len(box))
+    (tmp_path / "a.mov").write_bytes(data[:place] + box + data[place:])
+    assert np.abs(shown(copied(tmp_path / "a.mov", hide=[])) - shown(whole)[:, 12:76, 28:148]).mean() < 2.5
+
+
+def test_a_full_cache_fails_the_video_alone(tmp_path, faces, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    ffmpeg(*pattern(), tmp_path / "a.mp4")
+    ffmpeg(*pattern(), "-frames:v", 1, tmp_path / "b.png")
+    monkeypatch.setattr(videos.Stack, "push", full)
+    video, photo = faces.redact_files(tmp_path, tmp_path / "out")
+    assert "No space left" in video.error and photo.output
 
 
 @pytest.mark.parametrize("style", ["blur", "pixelate"])

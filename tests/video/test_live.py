@@ -114,7 +114,7 @@ def test_a_server_that_is_not_there_is_named_without_its_password(cli, toy, flas
     assert done.returncode == 2 and "Connection refused" in done.stderr and "hunter2" not in done.stderr
 
 
-@pytest.mark.parametrize("target", ["a.txt", "http://me:hunter2@127.0.0.1/a.mp4", ""])
+@pytest.mark.parametrize("target", ["a.txt", "http://me:hunter2@127.0.0.1/a.mp4", "me:hunter2@127.0.0.1/a.mp4", ""])
 def test_other_targets_are_refused(target):
     from gpa_edge.streaming.sink import Sink
 

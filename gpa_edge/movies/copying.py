@@ -32,8 +32,8 @@ class Plane:
 def container_for(movie: Movie, name: str) -> str:
     """FFmpeg's name for the copy's container: the original's where it is a usual one, else MP4."""
     suffix = Path(name).suffix.lower()
-    square = movie.video.sample_aspect_ratio in (None, 1)  # VP9 cannot say that its pixels are not.
-    if suffix == ".webm" and square and movie.video.codec.canonical_name in _WEBM_CODECS:
+    square = (movie.video.sample_aspect_ratio or 1) == 1  # VP9 cannot say that its pixels are not.
+    if suffix == ".webm" and square and movie.video.codec_context.codec.canonical_name in _WEBM_CODECS:
         return "webm"
     return {".mov": "mov", ".mkv": "matroska", ".webm": "matroska"}.get(suffix, "mp4")
 
@@ -49,7 +49,7 @@ def write_copy(movie: Movie, path: Path, form: str, change: Callable[[MovieFrame
                 frame, planes = picture.bare(item.stored)
                 change(item, planes)
                 container.mux(picture.packets(frame))
-            elif sound := sounds.get(item.stream.index):
+            elif sound := sounds.get(item.stream_index):
                 with suppress(av.InvalidDataError):  # A player also skips a damaged moment of sound.
                     container.mux(sound.packets(item))
         container.mux(picture.packets(None))
@@ -61,6 +61,7 @@ class _Picture:
     def __init__(self, container: OutputContainer, movie: Movie) -> None:
         first, self._movie, self._reformatter = movie.first, movie, VideoReformatter()
         self.stream = add_picture(container, movie.stored_size, first.format, movie.rate, movie.time_base)
+        self._form = self.stream.codec_context.pix_fmt
         self._durations: dict[int | None, int] = {}
         is_rgb = first.format.is_rgb or first.format.has_palette
         self._full = not is_rgb and (first.color_range == ColorRange.JPEG or first.format.name.startswith("yuvj"))
@@ -95,11 +96,11 @@ class _Picture:
         return packets
 
     def _converted(self, frame: av.VideoFrame) -> av.VideoFrame:
-        if (frame.format.name, frame.width, frame.height) == (self.stream.pix_fmt, *self._movie.stored_size):
+        if (frame.format.name, frame.width, frame.height) == (self._form, *self._movie.stored_size):
             return frame
         levels = ColorRange.JPEG if self._full else ColorRange.MPEG
         return self._reformatter.reformat(
-            frame, *self._movie.stored_size, self.stream.pix_fmt, dst_colorspace=self._matrix, dst_color_range=levels
+            frame, *self._movie.stored_size, self._form, dst_colorspace=self._matrix, dst_color_range=levels
         )
 
 
@@ -112,15 +113,15 @@ class _Sound:
     """A track that is copied as it is or, where the container cannot hold it, encoded as AAC."""
 
     def __init__(self, container: OutputContainer, original: av.AudioStream) -> None:
-        self._original = original
-        codec = original.codec.canonical_name
+        self._original, context = original, original.codec_context
+        codec = context.codec.canonical_name
         # MP4 takes raw sound only with a named layout, and few players then read it.
         self._copied = codec in container.supported_codecs and (container.format.name, codec[:4]) != ("mp4", "pcm_")
         if self._copied:
             self._stream = container.add_stream_from_template(original)
         else:
-            self._stream = container.add_stream("aac", min(original.rate, 96_000), layout=f"{original.channels}c")
-            self._stream.bit_rate = min(128_000, 4 * original.rate) * original.channels
+            self._stream = container.add_stream("aac", min(context.rate, 96_000), layout=f"{context.channels}c")
+            self._stream.codec_context.bit_rate = min(128_000, 4 * context.rate) * context.channels
         self._stream.disposition = original.disposition
         if _LANGUAGE.fullmatch(original.language or ""):
             self._stream.metadata["language"] = str(original.language)
@@ -137,7 +138,7 @@ class _Sound:
 
 def _sounds(container: OutputContainer, movie: Movie) -> dict[int, _Sound]:
     tracks = movie.container.streams.audio
-    known = [track for track in tracks if track.codec_context and track.channels]
+    known = [track for track in tracks if track.codec_context and track.codec_context.channels]
     if not known and any(track.codec_context is None for track in tracks):
         raise UnreadableError("its sound is in a format that cannot be copied")
     if len(known) < len(tracks):  # Phones put a spatial track beside the usual one.

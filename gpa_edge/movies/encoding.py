@@ -28,10 +28,11 @@ def add_picture(
     colours = "444" if odd or full_width else "422" if full_height else "420"
     stream = container.add_stream(codec, rate, dict(_OPTIONS[codec]))
     assert isinstance(stream, av.VideoStream)
-    stream.width, stream.height = size
-    stream.pix_fmt = f"yuv{colours}p" + "10le" * deep
-    stream.time_base = stream.codec_context.time_base = time_base
-    stream.thread_type = "FRAME"
+    context = stream.codec_context
+    context.width, context.height = size
+    context.pix_fmt = f"yuv{colours}p" + "10le" * deep
+    stream.time_base = context.time_base = time_base
+    context.thread_type = "FRAME"
     if codec == "libx265" and container.format.name != "matroska":
-        stream.codec_context.codec_tag = "hvc1"  # Apple's players refuse the default tag.
+        context.codec_tag = "hvc1"  # Apple's players refuse the default tag.
     return stream

@@ -22,6 +22,8 @@ MAX_PIXELS = 70_000_000
 #: Only containers that hold their own data: a playlist under a video's name would have FFmpeg open other things.
 _FORMATS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,flv,ogg,mxf,h264,hevc"
 _USUAL_RATE = Fraction(25)
+#: Before PyAV 19, which Python 3.10 cannot have, a tag that is not UTF-8 stops a file from opening without this.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 @dataclass(frozen=True)
@@ -75,17 +77,15 @@ class Movie:
         file.seek(0)
         with ExitStack() as stack, _explained("the file holds no video that can be read"):
             options = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
-            self.container = stack.enter_context(
-                av.open(file, "r", container_options=options, metadata_errors="ignore")
-            )
+            self.container = stack.enter_context(av.open(file, "r", container_options=options, **_ANY_TAGS))
             cover = av.stream.Disposition.attached_pic
             self.videos = [s for s in self.container.streams.video if s.codec_context and not s.disposition & cover]
             if not self.videos:
                 raise UnreadableError("the file holds no video that can be read")
-            self.video = max(self.videos, key=lambda stream: stream.width * stream.height)
-            if self.video.width * self.video.height > MAX_PIXELS:
+            self.video = max(self.videos, key=_pixels)
+            if _pixels(self.video) > MAX_PIXELS:
                 raise UnreadableError(f"its frames are past the limit of {MAX_PIXELS // 10**6} megapixels")
-            self.video.thread_type = "AUTO"
+            self.video.codec_context.thread_type = "AUTO"
             self.rate = self.video.average_rate or self.video.guessed_rate or _USUAL_RATE
             self.time_base = self.video.time_base or 1 / self.rate
             #: As the file declares it, for progress alone.
@@ -170,6 +170,10 @@ class Movie:
             if started:
                 raise
             return []  # A recording of a stream starts between two keyframes.
+
+
+def _pixels(stream: av.VideoStream) -> int:
+    return stream.codec_context.width * stream.codec_context.height
 
 
 @contextmanager

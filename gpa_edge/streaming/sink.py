@@ -109,9 +109,9 @@ class Sink:
         frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24")
         frame = self._reformatter.reformat(
             frame,
-            stream.width,
-            stream.height,
-            stream.pix_fmt,
+            stream.codec_context.width,
+            stream.codec_context.height,
+            stream.codec_context.pix_fmt,
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
         )

@@ -157,7 +157,8 @@ def test_places_captions_chapters_data_and_covers_are_dropped(tmp_path, name):
     (tmp_path / "m.txt").write_text(";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=5\ntitle=SECRET\n")
     ffmpeg(*pattern("320x200"), "-frames:v", 1, tmp_path / "cover.png")
     inputs = *pattern(), *TONE, "-i", tmp_path / "s.srt", "-i", tmp_path / "m.txt", "-i", tmp_path / "cover.png"
-    tags = "-metadata", "location=+48.8577+002.2950/", "-metadata", "title=SECRET", "-metadata:s", "handler_name=SECRET"
+    tags = "-metadata", "location=+48.8577+002.2950/", "-metadata:s", "handler_name=SECRET"
+    tags += "-metadata", "title=SECRET caf\udce9"  # In Latin-1, as older programs write it.
     note = "-bsf:v:0", "h264_metadata=sei_user_data=086f3693-b7b3-4f2c-9653-21492feee5b8+SECRET"
     extras = (
         "-map",

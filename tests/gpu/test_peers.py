@@ -10,13 +10,16 @@ from PIL import Image
 from gpa_edge.bench.gpu import PlainPipeline, host_counts, measure_with_peers
 from gpa_edge.engines import open_engine
 from gpa_edge.evaluation.verify import check_frames
+from gpa_edge.images.frame import reduced
 from gpa_edge.runtime import Runtime
 
 
 @pytest.mark.parametrize("model", ["toy", "standard", "small_paper"])
 def test_eager_pytorch_computes_what_the_graphs_do(request, model):
     eager = pytest.importorskip("gpa_edge.bench.eager", reason="needs PyTorch").Eager("cpu")
-    bundle, frame = request.getfixturevalue(model), check_frames()[0]
+    bundle = request.getfixturevalue(model)
+    # The CPU pipeline would first shrink a frame that is far larger than the networks' inputs. A peer does not.
+    frame = np.asarray(reduced(Image.fromarray(check_frames()[0]), bundle.min_side))
     with closing(open_engine("openvino").pipeline(bundle, "fp32", bulk=False, extras=["candidates"])) as pipeline:
         expected = pipeline.run(frame).arrays
     assert model != "standard" or expected["counts"][0] == 1  # The export's check relies on seeing this person.

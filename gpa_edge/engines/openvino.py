@@ -2,6 +2,7 @@
 
 import queue
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ from gpa_edge.terminal import log
 # The saturation-proof weights are used on every processor, so that all of them give the same scores.
 # Without VNNI, OpenVINO's INT8 matrix product is no faster than FP32, but its 1x1 convolution is.
 _TARGET = Target(unsigned=True, saturates=True, products_as_convolutions=True)
+_FIRST_USE = threading.Lock()
 
 
 def import_openvino() -> Any:
@@ -43,6 +45,10 @@ class OpenVino(Engine):
 
     def __init__(self) -> None:
         self._ov = import_openvino()
+        # Its bindings build a table of NumPy's types on first use, and let go of the GIL while they hold that
+        # table's lock. Two lanes that got there together would wait for each other for ever.
+        with _FIRST_USE:
+            _ = self._ov.Tensor(np.zeros(1, np.float32)).data
         self._core = self._ov.Core()
         self.version = self._ov.__version__.partition("-")[0]
         self.device = processor.name()

@@ -7,7 +7,7 @@ import onnx_ir as ir
 
 from gpa_edge.bundle import GraphFile, ranges_name
 from gpa_edge.export.graphs import detector_graph, read_weights
-from gpa_edge.export.recipe import STANDARD
+from gpa_edge.export.recipe import STANDARD, Part
 from gpa_edge.graph.trace import Graph
 from gpa_edge.networks import dinov2
 from gpa_edge.networks.layers import pixels
@@ -21,9 +21,8 @@ def read_rows(labels: Path) -> list[dict[str, str]]:
         return [row | {"path": str(labels.parent / row["path"])} for row in csv.DictReader(file)]
 
 
-def write_graph(name: str, folder: Path) -> Path:
+def write_graph(name: str, part: Part, folder: Path) -> Path:
     """`detector`, or `scene` as far as its `tokens`."""
-    part = getattr(STANDARD, name)
     (weights,) = WeightStore().fetch(part.weights)
     if name == "detector":
         model = detector_graph(part, weights)
@@ -37,5 +36,5 @@ def write_graph(name: str, folder: Path) -> Path:
 
 
 def calibrated_graph(name: str, folder: Path) -> GraphFile:
-    path, ranges = write_graph(name, folder), SHIPPED / ranges_name(name)
+    path, ranges = write_graph(name, getattr(STANDARD, name), folder), SHIPPED / ranges_name(name)
     return GraphFile(path, sha256(path), ranges, sha256(ranges))

@@ -12,11 +12,13 @@ from export.specimens import generate
 from export.standard.backbones import calibrated_graph, read_rows
 from gpa_edge.engines import open_engine, processor
 from gpa_edge.export.recipe import STANDARD
+from gpa_edge.networks import dinov2
 from gpa_edge.terminal import progress
 
 #: Levels 2 and 3 are private. The two middle levels are where the labels are least sure.
 TARGETS = {"0": 0.0, "1": 0.15, "2": 0.85, "3": 1.0}
 VIEWS = 3
+_TOKENS = 1 + (STANDARD.scene.geometry.width // dinov2.PATCH) ** 2, dinov2.WIDTH
 
 
 def view(photo: Image.Image, number: int, rng: np.random.Generator) -> Image.Image:
@@ -38,11 +40,11 @@ class Extractor:
         self._scene = engine.load(calibrated_graph("scene", work), "int8", ["tokens"], processor.cores())
 
     def save(self, name: str, photo_at: Callable[[int], Image.Image], notes: dict[str, Sequence], views: int) -> None:
-        """Write `name.tokens.npy` (examples x views x 257 x 384) and `name.npz`, unless they are there."""
+        """Write `name.tokens.npy` (examples x views x tokens x 384) and `name.npz`, unless they are there."""
         if (self._work / f"{name}.npz").exists():
             return
         count = len(notes["target"])
-        tokens = np.lib.format.open_memmap(self._work / f"{name}.tokens.npy", "w+", "f2", (count, views, 257, 384))
+        tokens = np.lib.format.open_memmap(self._work / f"{name}.tokens.npy", "w+", "f2", (count, views, *_TOKENS))
 
         def run(index: int) -> np.ndarray:
             photo, rng = photo_at(index).convert("RGB"), np.random.default_rng(index)

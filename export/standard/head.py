@@ -34,7 +34,7 @@ OPTIONS = Options()
 
 @dataclass(frozen=True)
 class Split:
-    tokens: np.ndarray  # examples x views x 257 x 384
+    tokens: np.ndarray  # examples x views x tokens x 384
     counts: np.ndarray
     target: np.ndarray
     kind: np.ndarray

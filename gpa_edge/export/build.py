@@ -11,7 +11,7 @@ import numpy as np
 from gpa_edge.bounds.table import Bounds
 from gpa_edge.bundle import BACKBONES, BOUNDS, HEAD_WEIGHTS, Bundle, Manifest, ranges_name, seal, staging
 from gpa_edge.errors import GpaError, UnreadableError
-from gpa_edge.export.recipe import NAMED, STANDARD, Part, Recipe, load_recipe
+from gpa_edge.export.recipe import FINE_SCENE, NAMED, STANDARD, Part, Recipe, load_recipe
 from gpa_edge.head import Head
 from gpa_edge.images.decode import read_frames
 from gpa_edge.images.geometry import Geometry
@@ -99,7 +99,7 @@ def write_graphs(folder: Path, recipe: Recipe, paths: Paths, *, random_weights: 
 
     for name in BACKBONES:
         part: Part = getattr(recipe, name)
-        if paths[part.weights] and part == getattr(STANDARD, name):
+        if paths[part.weights] and part in (STANDARD.detector, STANDARD.scene, FINE_SCENE):
             shutil.copyfile(SHIPPED / ranges_name(name), folder / ranges_name(name))
         elif random_weights:
             _calibrate(folder, name, part.geometry, synthetic_frames())

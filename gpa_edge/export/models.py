@@ -1,11 +1,13 @@
 """Turn what `--model` was given into a bundle, exporting into the cache on first use."""
 
 import os
+from dataclasses import replace
+from pathlib import Path
 
-from gpa_edge.bundle import MANIFEST, Bundle, seal, staging
+from gpa_edge.bundle import MANIFEST, Bundle, GraphFile, ranges_name, seal, staging
 from gpa_edge.export.build import as_bundle, find_weights, write_graphs
-from gpa_edge.export.recipe import load_recipe
-from gpa_edge.storage import cache_dir, key_of, package_key
+from gpa_edge.export.recipe import FINE_SCENE, load_recipe
+from gpa_edge.storage import SHIPPED, cache_dir, key_of, package_key, sha256
 from gpa_edge.weights.store import WeightStore
 
 #: The package files that decide what an export writes.
@@ -37,3 +39,19 @@ def open_model(
                 with staging(home) as folder:
                     seal(folder, write_graphs(folder, recipe, paths, random_weights=random_weights))
     return Bundle.open(home)
+
+
+def fine_scene(weights: str | os.PathLike[str] | None = None) -> GraphFile:
+    """DINOv2 at the size that masks are made at."""
+    from gpa_edge.published import cached_graph  # It imports OpenCV, which a verdict does not need.
+
+    def write(to: Path) -> None:
+        import onnx_ir as ir
+
+        from gpa_edge.export.graphs import scene_graph
+
+        (path,) = WeightStore(weights).fetch(FINE_SCENE.weights)
+        ir.save(scene_graph(FINE_SCENE, path)[0], to, "protobuf")
+
+    graph, ranges = cached_graph("patches", package_key(*_EXPORTER), write), SHIPPED / ranges_name("scene")
+    return replace(graph, ranges=ranges, ranges_sha256=sha256(ranges))

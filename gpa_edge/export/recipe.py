@@ -9,7 +9,7 @@ from gpa_edge.images.geometry import Geometry
 from gpa_edge.weights import catalog
 from gpa_edge.weights.catalog import WeightFile
 
-MAX_SIZE = 2048
+MAX_SIZE, _ANY_NETWORKS_SIZE = 2048, 224
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,11 @@ class Recipe:
 STANDARD = Recipe(
     "standard",
     Part("detr", catalog.DETR, Geometry(416, 416)),
-    Part("dinov2", catalog.DINOV2, Geometry(224, 224)),
+    Part("dinov2", catalog.DINOV2, Geometry(182, 182)),
     None,
 )
+#: Masks need more patches than a verdict does. The shipped INT8 ranges are measured at this size, and serve both.
+FINE_SCENE = replace(STANDARD.scene, geometry=Geometry(224, 224))
 PAPER = Recipe(
     "paper",
     Part("yolov3", catalog.YOLOV3, Geometry(416, 416, "letterbox")),
@@ -108,7 +110,8 @@ def _part(role: str, base: Part, table: dict[str, Any], folder: Path) -> Part:
     config = folder / Path(table["config"]).expanduser() if "config" in table else None
     if config and not config.is_file():
         raise GpaError(f"the configuration {config} does not exist.")
-    size, multiple = table.get("size", base.geometry.width), 14 if network == "dinov2" else 32
+    multiple = 14 if network == "dinov2" else 32
+    size = table.get("size", _ANY_NETWORKS_SIZE if base.geometry.width % multiple else base.geometry.width)
     if not 0 < size <= MAX_SIZE or size % multiple:
         raise GpaError(f"{role}.size is {size}; {network} needs a multiple of {multiple}, up to {MAX_SIZE}.")
     is_yolo = role == "detector" and network != "detr"

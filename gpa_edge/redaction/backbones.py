@@ -1,4 +1,4 @@
-"""The verdict model's own networks, as redaction uses them: every box, and the patch features of a window."""
+"""The verdict's networks, as redaction uses them: every box, and the patch features of a window."""
 
 import os
 from collections.abc import Collection
@@ -10,7 +10,8 @@ from PIL import Image
 from gpa_edge.bundle import Bundle
 from gpa_edge.engines.base import Engine
 from gpa_edge.export import open_model
-from gpa_edge.export.recipe import STANDARD
+from gpa_edge.export.models import fine_scene
+from gpa_edge.export.recipe import FINE_SCENE
 from gpa_edge.published import resized
 from gpa_edge.runtime import Runtime
 from gpa_edge.weights import catalog
@@ -51,19 +52,18 @@ def distinct(rows: np.ndarray, overlap: float) -> np.ndarray:
 
 
 class Patches:
-    """DINOv2, which masks are made from under every model. A model that has it lends its own copy."""
+    """DINOv2, which masks are made from under every model. A bundle that has it at that size lends its own copy."""
 
     def __init__(self, model: Location, engine: Engine, precision: str, weights: Location | None) -> None:
         bundle = open_model(model, weights=weights)
-        if (
-            catalog.DINOV2.sha256 not in bundle.manifest.sources.values()
-            or bundle.manifest.scene != STANDARD.scene.geometry
-        ):
-            bundle = open_model("standard", weights=weights)
-        self._network = engine.load(bundle.graph("scene"), _runtime(bundle, engine, precision).precision, ["patches"])
+        if catalog.DINOV2.sha256 in bundle.manifest.sources.values() and bundle.manifest.scene == FINE_SCENE.geometry:
+            graph, precision = bundle.graph("scene"), _runtime(bundle, engine, precision).precision
+        else:
+            graph, precision = fine_scene(weights), engine.precisions[0] if precision == "auto" else precision
+        self._network = engine.load(graph, precision, ["patches"])
 
     def of(self, frame_rgb: np.ndarray, window: Window) -> np.ndarray:
         """16 x 16 x 384 features of that part of the frame, stretched to a square."""
-        (left, top, right, bottom), geometry = window, STANDARD.scene.geometry
+        (left, top, right, bottom), geometry = window, FINE_SCENE.geometry
         crop = resized(frame_rgb[top:bottom, left:right], min(2 * geometry.width / min(right - left, bottom - top), 1))
         return self._network.run({"image": geometry.apply(Image.fromarray(crop))})["patches"][0]

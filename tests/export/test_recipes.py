@@ -41,3 +41,9 @@ def test_a_faulty_recipe_names_the_fault(tmp_path, text, message):
 def test_an_unknown_model_lists_the_choices():
     with pytest.raises(GpaError, match="standard, paper"):
         load_recipe("papre")
+
+
+@pytest.mark.parametrize(("network", "side"), [("dinov2", 182), ("resnet18", 224)])
+def test_a_size_that_is_left_out_fits_the_network(tmp_path, network, side):
+    (tmp_path / "r.toml").write_text(f'base = "standard"\n[scene]\nnetwork = "{network}"\n')
+    assert load_recipe(str(tmp_path / "r.toml")).scene.geometry.width == side

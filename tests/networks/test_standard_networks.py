@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from safetensors.numpy import load_file
 
+from gpa_edge.redaction.backbones import Patches
 from gpa_edge.runtime import Runtime
 from gpa_edge.weights import catalog
 from gpa_edge.weights.store import WeightStore
@@ -59,7 +60,7 @@ def detr(samples):
 @pytest.fixture(scope="module")
 def dinov2(samples):
     model = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small")
-    return {name: run(model, samples[name], 224).last_hidden_state[0].numpy() for name in PHOTOS}
+    return {name: run(model, samples[name], 182).last_hidden_state[0].numpy() for name in PHOTOS}
 
 
 @pytest.mark.parametrize("photo", PHOTOS)
@@ -77,7 +78,16 @@ def test_detr_matches(ours, detr, standard, photo):
 @pytest.mark.parametrize("photo", PHOTOS)
 def test_dinov2_matches(ours, dinov2, photo):
     arrays, tokens = ours[photo], dinov2[photo]
-    np.testing.assert_allclose(arrays["patches"].reshape(256, 384), tokens[1:], atol=2e-3)
-    pooled = np.einsum("pg,pc->gc", arrays["attention"].reshape(256, -1), tokens[1:])
+    np.testing.assert_allclose(arrays["patches"].reshape(169, 384), tokens[1:], atol=2e-3)
+    pooled = np.einsum("pg,pc->gc", arrays["attention"].reshape(169, -1), tokens[1:])
     np.testing.assert_allclose(arrays["scene"][:384], tokens[0], atol=2e-3)
     np.testing.assert_allclose(arrays["scene"][-pooled.size :], pooled.ravel(), atol=2e-3)
+
+
+def test_masks_are_made_from_dinov2_at_224(engine, samples):
+    photo = Image.open(samples["astronaut"]).resize((400, 400))
+    patches = Patches("standard", engine, "fp32", None).of(np.asarray(photo), (0, 0, 400, 400))
+    with torch.no_grad():
+        model = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
+        tokens = model(torch.from_numpy(planes(stretch(photo, 224), normalise=True))).last_hidden_state[0].numpy()
+    np.testing.assert_allclose(patches, tokens[1:].reshape(16, 16, 384), atol=2e-3)

@@ -30,7 +30,12 @@ _SWEEP_SHARE = 0.25
 
 
 def measure_throughput(
-    runtime: Runtime, photos: Sequence[str], runs: int | None = None, *, verdict_only: bool = False
+    runtime: Runtime,
+    photos: Sequence[str],
+    runs: int | None = None,
+    *,
+    verdict_only: bool = False,
+    weights: Path | None = None,
 ) -> dict[str, Any]:
     """Time `runs` photos, by default each once. With no photos, seeded 1280x720 JPEGs are used."""
     if verdict_only:
@@ -42,7 +47,8 @@ def measure_throughput(
     with tempfile.TemporaryDirectory() as folder:
         runs = runs or len(photos) or 64
         paths = [str(Path(photo).absolute()) for photo in photos] or _synthetic_files(Path(folder))
-        job = [str(runtime.bundle.path), runtime.engine.name, runtime.precision, verdict_only, paths, runs, time.time()]
+        options = {"verdict_only": verdict_only, "weights": weights and str(weights.expanduser().absolute())}
+        job = [str(runtime.bundle.path), runtime.engine.name, runtime.precision, options, paths, runs, time.time()]
         command = [sys.executable, "-m", __name__]
         done = subprocess.run(command, input=json.dumps(job), capture_output=True, text=True, cwd=PACKAGE.parent)
     if done.returncode:
@@ -64,10 +70,10 @@ def _synthetic_files(folder: Path) -> list[str]:
     return [str(path) for path in folder.iterdir()]
 
 
-def _judge(runtime: Runtime, verdict_only: bool) -> Callable[[Pipeline, str], bool]:
-    """The job for one photo, which says whether it could be read."""
+def _judge(runtime: Runtime, options: dict[str, Any]) -> Callable[[Pipeline, str], bool]:
+    """The job for one photo, which says whether it could be read. `options` are `Advisor`'s."""
     if not runtime.bundle.manifest.random_weights:
-        advisor = Advisor(runtime, verdict_only=verdict_only)
+        advisor = Advisor(runtime, **options)
         return lambda pipeline, path: advisor.judge(pipeline, path).label != "error"
 
     def run_alone(pipeline: Pipeline, path: str) -> bool:
@@ -80,10 +86,10 @@ def _judge(runtime: Runtime, verdict_only: bool) -> Callable[[Pipeline, str], bo
 
 
 def _measure(
-    model: str, engine: str, precision: str, verdict_only: bool, paths: list[str], runs: int, started: float
+    model: str, engine: str, precision: str, options: dict[str, Any], paths: list[str], runs: int, started: float
 ) -> dict[str, Any]:
     runtime = Runtime.open(model, engine=engine, precision=precision)
-    judge, process, peak = _judge(runtime, verdict_only), psutil.Process(), 0
+    judge, process, peak = _judge(runtime, options), psutil.Process(), 0
     judge(runtime.pipeline(), paths[0])
     start_up_s, lanes = time.time() - started, runtime.pipeline(bulk=True).lanes
 

@@ -73,7 +73,7 @@ def throughput(
         check_destination(plot)
     runtime = Runtime.open(model, engine=engine, precision=precision, weights=weights, random_weights=random_weights)
     with progress("Timing", None):
-        figures = timing.measure_throughput(runtime, photos, runs, verdict_only=verdict_only)
+        figures = timing.measure_throughput(runtime, photos, runs, verdict_only=verdict_only, weights=weights)
     if form == "json":
         print(json.dumps(figures))
     else:

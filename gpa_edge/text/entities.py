@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,18 +22,28 @@ _COLUMNS = {"name": [3, 4], "location": [7, 8]}
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
+def _word_pieces(vocabulary: Path) -> Any:
+    """BERT's cased tokenizer."""
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+    ids = {piece: number for number, piece in enumerate(vocabulary.read_text("utf-8").splitlines())}
+    tokenizer: Any = Tokenizer(models.WordPiece(ids, unk_token="[UNK]", max_input_chars_per_word=100))
+    tokenizer.normalizer = normalizers.BertNormalizer(lowercase=False)
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    # Version 1 needs this step. Beside `transformers`, pip installs an earlier one, which lacks it.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
 class Entities:
     """The weights are fetched at once. The network, 340 MB, is loaded when there are first words to read."""
 
     def __init__(self, engine: Engine, store: WeightStore) -> None:
-        from tokenizers import BertWordPieceTokenizer
-
         self._engine, self._store = engine, store
         key = catalog.NER.sha256
         vocabulary = cached_file(
             "vocab.txt", key, lambda to: shutil.copyfile(store.fetch(catalog.NER_VOCABULARY)[0], to)
         )
-        self._tokenizer = BertWordPieceTokenizer(str(vocabulary), lowercase=False)
+        self._tokenizer = _word_pieces(vocabulary)
         self._table = np.load(cached_file("words.npy", key, self._write_table), mmap_mode="r")
         self._graph = cached_graph("entities", (key, TOKENS, package_key("text/bert.py")), self._write_graph)
         self._network: Network | None = None
@@ -66,15 +77,15 @@ class Entities:
                 continue
             # The network learned from news, where capitals mean a headline or an acronym.
             text = _WORD.sub(lambda word: word[0].title() if word[0].isupper() else word[0], text)
-            pieces = self._tokenizer.encode(f"{text} .", add_special_tokens=False)
+            pieces = self._tokenizer.encode(f"{text} .", add_special_tokens=False).ids
             if window and len(window) + len(pieces) > TOKENS - 2:
                 yield window
                 window = []
-            for token, piece in zip(pieces.ids, pieces.tokens, strict=True):
+            for token in pieces:
                 if len(window) == TOKENS - 2:
                     yield window
                     window = []
-                window.append((token, number if piece.isalpha() else None))
+                window.append((token, number if self._tokenizer.id_to_token(token).isalpha() else None))
         if window:
             yield window
 

@@ -275,9 +275,19 @@ def test_an_interrupted_run_shows_its_progress_and_leaves_no_copy(tmp_path, numb
         "--kinds=none",
     ]
     reader, writer = pty.openpty()
-    with subprocess.Popen(command, stderr=writer, env=os.environ | {"TERM": "xterm", "COLUMNS": "100"}) as process:
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    # A shell starts its background jobs deaf to Ctrl-C, and their children would be too.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen(command, stderr=writer, env=environment)
+    signal.signal(signal.SIGINT, before)
+    os.close(writer)
+    try:
         wait_for(lambda: b"Writing a.mp4" in os.read(reader, 1 << 16) and any(tmp_path.glob("out/*")))
         process.send_signal(number)
+        process.wait(60)
+    finally:
+        process.kill()
+        os.close(reader)
     left = [path.suffix for path in (tmp_path / "out").iterdir()]
     assert process.returncode and left == [".partial"] * (number == signal.SIGKILL)
 

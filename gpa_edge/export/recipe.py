@@ -9,7 +9,9 @@ from gpa_edge.images.geometry import Geometry
 from gpa_edge.weights import catalog
 from gpa_edge.weights.catalog import WeightFile
 
-MAX_SIZE, _ANY_NETWORKS_SIZE = 2048, 224
+MAX_SIZE = 2048
+#: A multiple of both 14 and 32, for a network that cannot take its base's size.
+_ANY_NETWORKS_SIZE = 224
 
 
 @dataclass(frozen=True)

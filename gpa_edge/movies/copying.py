@@ -61,7 +61,7 @@ class _Picture:
     def __init__(self, container: OutputContainer, movie: Movie) -> None:
         first, self._movie, self._reformatter = movie.first, movie, VideoReformatter()
         self.stream = add_picture(container, movie.stored_size, first.format, movie.rate, movie.time_base)
-        self._form = self.stream.codec_context.pix_fmt
+        self._pix_fmt = self.stream.codec_context.pix_fmt
         self._durations: dict[int | None, int] = {}
         is_rgb = first.format.is_rgb or first.format.has_palette
         self._full = not is_rgb and (first.color_range == ColorRange.JPEG or first.format.name.startswith("yuvj"))
@@ -96,11 +96,11 @@ class _Picture:
         return packets
 
     def _converted(self, frame: av.VideoFrame) -> av.VideoFrame:
-        if (frame.format.name, frame.width, frame.height) == (self._form, *self._movie.stored_size):
+        if (frame.format.name, frame.width, frame.height) == (self._pix_fmt, *self._movie.stored_size):
             return frame
         levels = ColorRange.JPEG if self._full else ColorRange.MPEG
         return self._reformatter.reformat(
-            frame, *self._movie.stored_size, self._form, dst_colorspace=self._matrix, dst_color_range=levels
+            frame, *self._movie.stored_size, self._pix_fmt, dst_colorspace=self._matrix, dst_color_range=levels
         )
 
 

@@ -66,7 +66,7 @@ def test_the_shipped_heads_bounds_are_close_to_what_counts_can_reach(shipped, sh
         lowest, highest = searched(shipped, shipped.scene_logits(scene))
         assert 0 < lowest - low < 0.04
         assert 0 < high - highest < 0.04
-        assert high - low < 0.25
+        assert high - low < 0.22
 
 
 def test_every_engines_scores_stay_within_the_bounds(shipped, shipped_bounds, engine, tmp_path):

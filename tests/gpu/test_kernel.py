@@ -39,7 +39,9 @@ def test_noise_of_any_size_is_within_one_level_of_pillow(host_kernel, width, hei
 
 
 @pytest.mark.parametrize("size", [(1280, 720), (1919, 1081), (333, 501), (2731, 2047)])
-@pytest.mark.parametrize("geometry", [Geometry(416, 416, "letterbox"), Geometry(182, 182), Geometry(448, 448)])
+@pytest.mark.parametrize(
+    "geometry", [Geometry(416, 416, "letterbox"), Geometry(182, 182), Geometry(224, 224), Geometry(448, 448)]
+)
 def test_photo_sizes_are_within_one_level_with_no_bias(host_kernel, geometry, size):
     found = gaps(host_kernel, geometry, *size)
     assert np.abs(found).max() <= 1  # Pillow rounds between its passes, and which comes first varies.

@@ -84,10 +84,10 @@ def test_dinov2_matches(ours, dinov2, photo):
     np.testing.assert_allclose(arrays["scene"][-pooled.size :], pooled.ravel(), atol=2e-3)
 
 
-def test_masks_are_made_from_dinov2_at_224(engine, samples):
+def test_masks_are_made_from_dinov2_at_224(engine, samples, tmp_path):
     photo = Image.open(samples["astronaut"]).resize((400, 400))
+    photo.save(tmp_path / "a.png")
     patches = Patches("standard", engine, "fp32", None).of(np.asarray(photo), (0, 0, 400, 400))
-    with torch.no_grad():
-        model = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
-        tokens = model(torch.from_numpy(planes(stretch(photo, 224), normalise=True))).last_hidden_state[0].numpy()
+    model = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small")
+    tokens = run(model, tmp_path / "a.png", 224).last_hidden_state[0].numpy()
     np.testing.assert_allclose(patches, tokens[1:].reshape(16, 16, 384), atol=2e-3)
